@@ -1,0 +1,22 @@
+"""What all of the project's classifiers share."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from lddmlib._validation import Floats
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A classifier whose prediction is always its most probable class."""
+
+    classes_: NDArray[Any]
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        raise NotImplementedError
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Return the most probable class of each row of X."""
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]

@@ -1,0 +1,87 @@
+"""Distances, nearest rows and votes, with one set of tie rules for every method.
+
+On gridded data many distances are equal in exact arithmetic. Round-off must not choose among
+them, or results would change with the BLAS library. So distances that agree within a tolerance
+are equal, equal neighbours are taken in row order, and a tied vote goes to the nearest row.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lddmlib._validation import Bools, Floats, Ints
+
+RELATIVE_TOLERANCE = 1e-7
+NORM_TOLERANCE = 1e-12
+BLOCK_ELEMENTS = 2**18  # 2 MB of float64, which stays in the processor's cache
+
+
+def blocks(n_rows: int, row_length: int, at_least: int = 1) -> Iterator[slice]:
+    """Cut n_rows into slices, each holding about BLOCK_ELEMENTS numbers."""
+    step = max(BLOCK_ELEMENTS // max(row_length, 1), at_least)
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def squared_norms(X: Floats) -> Floats:
+    return np.einsum("...j,...j->...", X, X)
+
+
+def squared_distances(A: Floats, B: Floats) -> Floats:
+    """‖a − b‖² for all pairs, as one matrix product. Centre the data first, against cancellation."""
+    left = np.column_stack([-2 * A, squared_norms(A), np.ones(len(A))])
+    right = np.column_stack([B, np.ones(len(B)), squared_norms(B)])
+    return left @ right.T
+
+
+def round_off(queries: Floats) -> Floats:
+    """The error to allow in a centred query's squared distances, beyond the relative tolerance.
+
+    A near neighbour has about the query's norm; for a far one the relative tolerance is larger.
+    """
+    return 2 * NORM_TOLERANCE * squared_norms(queries)
+
+
+def nearest_mask(distances: Floats, k: int, floor: Floats | float = 0.0) -> Bools:
+    """Mark the k smallest squared distances of each row; of equal ones, the leftmost."""
+    if k == 0:
+        return np.zeros(distances.shape, dtype=bool)
+    kth = np.partition(distances, k - 1, axis=1)[:, k - 1]
+    slack = RELATIVE_TOLERANCE * np.abs(kth) + floor
+    chosen = distances <= (kth + slack)[:, None]
+    surplus = np.count_nonzero(chosen, axis=1) - k
+    crowded = np.flatnonzero(surplus)
+    if len(crowded):
+        tied = chosen[crowded] & (distances[crowded] >= (kth - slack)[crowded, None])
+        place_from_right = np.cumsum(tied[:, ::-1], axis=1, dtype=np.int32)[:, ::-1]
+        chosen[crowded] &= ~(tied & (place_from_right <= surplus[crowded, None]))
+    return chosen
+
+
+def nearest(distances: Floats, k: int, floor: Floats | float = 0.0) -> Ints:
+    """The columns of `nearest_mask`, shape (n_rows, k), in column order. Each row needs k finite values."""
+    flat = np.flatnonzero(nearest_mask(distances, k, floor)).reshape(len(distances), k)
+    return flat - distances.shape[1] * np.arange(len(distances))[:, None]
+
+
+def leading_classes(shares: Floats) -> Bools:
+    """Mark the classes that share each row's top score."""
+    return shares >= shares.max(axis=1, keepdims=True) - 1e-12
+
+
+def break_ties(shares: Floats, distances: Floats, labels: Ints, floor: Floats | float = 0.0) -> Floats:
+    """Nudge each tied vote towards the tied class with the nearest training row.
+
+    The prediction is then always the argmax of the result, and never depends on the classes' names.
+    """
+    leading = leading_classes(shares)
+    winner = labels[nearest(np.where(leading[:, labels], distances, np.inf), 1, floor)[:, 0]]
+    nudged = shares.copy()
+    nudged[np.arange(len(shares)), winner] += 1e-10 * (leading.sum(axis=1) > 1)
+    return nudged / nudged.sum(axis=1, keepdims=True)
+
+
+def knn_vote(distances: Floats, labels: Ints, n_classes: int, k: int, floor: Floats | float = 0.0) -> Floats:
+    """Class shares among each query's k nearest training rows, given (n_queries, n) squared distances."""
+    neighbours = labels[nearest(distances, min(k, len(labels)), floor)]
+    shares = (neighbours[:, :, None] == np.arange(n_classes)).mean(axis=1)
+    return break_ties(shares, distances, labels, floor)

@@ -1,0 +1,69 @@
+"""Checks that every estimator applies to its data and its settings."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Size = int | float
+
+
+def check_training_data(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints]:
+    """Set `estimator.classes_`, and return X as float64 and y as positions in `classes_`."""
+    rows, labels = validate_data(estimator, X, y, dtype=np.float64, order="C")
+    check_classification_targets(labels)
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        name = type(estimator).__name__
+        raise ValueError(f"{name} needs at least two classes, but y holds one class: {classes.tolist()[0]!r}.")
+    estimator.classes_ = classes
+    return rows, codes
+
+
+def check_queries(estimator: BaseEstimator, X: ArrayLike) -> Floats:
+    """Return X as float64, once it is known to have the features seen in `fit`."""
+    check_is_fitted(estimator)
+    return validate_data(estimator, X, dtype=np.float64, order="C", reset=False)
+
+
+def check_one_query(estimator: BaseEstimator, x: Any) -> Floats:
+    """Accept one query as a vector, a pandas Series or a one-row table; return it with shape (1, d)."""
+    if np.ndim(x) == 1:
+        x = x.to_frame().T if hasattr(x, "to_frame") else np.reshape(x, (1, -1))
+    query = check_queries(estimator, x)
+    if len(query) != 1:
+        raise ValueError(f"Expected one query, but got {len(query)} rows.")
+    return query
+
+
+def resolve_size(name: str, size: object, n: int) -> int:
+    """Turn a count (an int) or a share of n (a float) into a count of at least 1."""
+    if isinstance(size, Integral) and not isinstance(size, bool) and int(size) >= 1:
+        return int(size)
+    if isinstance(size, Real) and not isinstance(size, Integral) and 0 < float(size) <= 1:
+        return max(int(float(size) * n + 1e-9), 1)  # 0.29 * 100 is 28.999... in floating point
+    raise ValueError(f"{name} must be a count (an int >= 1) or a share (a float in (0, 1]); got {size!r}.")
+
+
+def check_number(name: str, value: object, low: float, high: float = np.inf, *, above: bool = False) -> float:
+    """Return a finite setting that lies in [low, high], or in (low, high] if `above`."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if np.isfinite(number) and low <= number <= high and not (above and number == low):
+            return number
+    interval = f"{'(' if above else '['}{low:g}, {high:g}{']' if np.isfinite(high) else ')'}"
+    raise ValueError(f"{name} must be a number in {interval}; got {value!r}.")
+
+
+def check_count(name: str, value: object, low: int = 1) -> int:
+    """Return a setting that must be a whole number of at least `low`."""
+    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= low:
+        return int(value)
+    raise ValueError(f"{name} must be a whole number >= {low}; got {value!r}.")

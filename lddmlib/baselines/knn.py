@@ -1,0 +1,44 @@
+"""k-nearest neighbours with the project's tie rules."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lddmlib._base import Classifier
+from lddmlib._neighbours import blocks, knn_vote, round_off, squared_distances
+from lddmlib._validation import Floats, Size, check_queries, check_training_data, resolve_size
+
+
+class KNN(Classifier):
+    """Euclidean k-NN whose answers depend neither on round-off nor on the classes' names.
+
+    scikit-learn's version gives a tied vote to the first label, and lets round-off order equal
+    distances. On the gridded data sets that would change the tables from one machine to the next.
+
+    Parameters
+    ----------
+    n_neighbors : int or float, default=1
+        A count, or a share of the training rows.
+    """
+
+    def __init__(self, n_neighbors: Size = 1):
+        self.n_neighbors = n_neighbors
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Store the training rows."""
+        rows, self._labels = check_training_data(self, X, y)
+        self.n_neighbors_ = resolve_size("n_neighbors", self.n_neighbors, len(rows))
+        self._centre = rows.mean(axis=0)
+        self._rows = rows - self._centre
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return the class shares among each query's nearest training rows."""
+        queries = check_queries(self, X) - self._centre
+        parts = blocks(len(queries), len(self._rows), at_least=32)
+        return np.vstack([self._vote(queries[part]) for part in parts])
+
+    def _vote(self, queries: Floats) -> Floats:
+        distances = squared_distances(queries, self._rows)
+        return knn_vote(distances, self._labels, len(self.classes_), self.n_neighbors_, round_off(queries))
