@@ -1,0 +1,75 @@
+"""Controls beside a picture, for any function that draws a figure."""
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as widgets
+from IPython.core.getipython import get_ipython
+from matplotlib.figure import Figure
+
+__all__ = ["explore"]
+
+
+def explore(draw: Callable[..., Figure], **controls: Any) -> widgets.Box:
+    """Show `draw(**values)` beside its controls, and draw it again whenever one of them changes.
+
+    Parameters
+    ----------
+    draw : callable
+        Takes one keyword for each control and returns a figure. Make the data once, outside it.
+    **controls
+        Widgets, or the shorthand of `ipywidgets.interact`: `(low, high, step)` for a slider, a list
+        for a menu, a bool for a tick box. Sliders redraw on release, not during a drag.
+
+    Returns
+    -------
+    ipywidgets.Box
+        Leave it as the last expression of a cell.
+    """
+    return _Explorer(draw, {name: _control(name, given) for name, given in controls.items()})
+
+
+def _control(name: str, given: Any) -> widgets.ValueWidget:
+    control = widgets.interactive.widget_from_abbrev(given)
+    if control is None:
+        raise ValueError(f"{name} must be a widget, a range, a list or a bool; got {given!r}.")
+    control.description = control.description or name
+    control.style.description_width = "7em"
+    if control.has_trait("continuous_update"):
+        control.continuous_update = False
+    return control
+
+
+class _Explorer(widgets.Box):
+    def __init__(self, draw: Callable[..., Figure], controls: dict[str, widgets.ValueWidget]):
+        self.draw, self.controls = draw, controls
+        self.picture = widgets.Image(format="png", layout={"width": "100%"})
+        self.errors = widgets.Output()
+        panel = widgets.VBox(list(controls.values()), layout={"flex": "0 0 auto"})
+        view = widgets.VBox([self.errors, self.picture], layout={"flex": "1 1 560px", "max_width": "800px"})
+        super().__init__([panel, view], layout={"flex_flow": "row wrap", "align_items": "flex-start"})
+        self._redraw()
+        for control in controls.values():
+            control.observe(self._on_change, names="value")
+
+    def _redraw(self) -> None:
+        image = io.BytesIO()
+        figure = self.draw(**{name: control.value for name, control in self.controls.items()})
+        figure.savefig(image, format="png")
+        self.picture.value = image.getvalue()
+
+    def _on_change(self, change: object) -> None:
+        self.errors.clear_output()
+        with self.errors:  # JupyterLab would hide a callback's traceback in its log
+            self._redraw()
+
+    def __repr__(self) -> str:
+        return "Run this cell in JupyterLab to move the controls."
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        # A widget saved without its kernel opens as "model not found". papermill and nbval tell the
+        # kernel that nobody is at the keyboard, so the notebooks that they save hold only the sentence.
+        shell: Any = get_ipython()
+        attended = hasattr(shell, "kernel") and shell.get_parent()["content"].get("allow_stdin")
+        return super()._repr_mimebundle_(**options) if attended else {"text/plain": repr(self)}

@@ -1,0 +1,43 @@
+import ipywidgets as widgets
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from lddmlib.plots.explorer import explore
+from lddmlib.plots.style import figure
+
+
+def draw_line(slope=1, colour="red"):
+    fig, ax = figure(height=1, width=1)
+    ax.plot([0, 1], [0, slope], color=colour)
+    return fig
+
+
+def test_the_picture_follows_the_controls():
+    explorer = explore(draw_line, slope=widgets.IntSlider(1, -3, 3), colour=["red", "blue"])
+    first = explorer.picture.value
+    explorer.controls["colour"].value = "blue"
+    assert explorer.picture.value != first
+    explorer.controls["colour"].value = "red"
+    assert explorer.picture.value == first
+
+
+def test_sliders_are_named_and_redraw_on_release():
+    slider = explore(draw_line, slope=(-3, 3)).controls["slope"]
+    assert (slider.description, slider.continuous_update) == ("slope", False)
+
+
+def test_a_value_that_makes_no_control_is_refused():
+    with pytest.raises(ValueError, match="slope must be a widget"):
+        explore(draw_line, slope=None)
+
+
+def test_an_unattended_run_saves_a_sentence_and_no_dead_widget():
+    source = """
+from matplotlib.figure import Figure
+from lddmlib.plots.explorer import explore
+explore(lambda size: Figure((size, size)), size=(1, 3))
+"""
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    (output,) = NotebookClient(notebook, kernel_name="python3").execute().cells[0].outputs
+    assert output.data == {"text/plain": "Run this cell in JupyterLab to move the controls."}
