@@ -1,0 +1,38 @@
+"""What the classifiers that learn one metric for each query share."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lddmlib._base import Classifier
+from lddmlib._neighbours import knn_vote
+from lddmlib._validation import Floats, Ints, Size, check_queries, resolve_size
+
+
+class PerQueryClassifier(Classifier):
+    """k-NN under distances that a subclass adapts to each query."""
+
+    n_neighbors_: int
+    _labels: Ints
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return the class shares among each query's nearest training rows, under that query's metric."""
+        queries = check_queries(self, X)
+        return self._vote(queries, [self.n_neighbors_])[0]
+
+    def _proba_for_each_k(self, X: ArrayLike, ks: Sequence[Size]) -> list[Floats]:
+        """`predict_proba` for several values of `n_neighbors`, learning each query's metric once."""
+        queries = check_queries(self, X)
+        return self._vote(queries, [resolve_size("n_neighbors", k, len(self._labels)) for k in ks])
+
+    def _vote(self, queries: Floats, ks: list[int]) -> list[Floats]:
+        by_block = [
+            [knn_vote(distances, self._labels, len(self.classes_), k, floor) for k in ks]
+            for distances, floor in self._adapted_distances(queries)
+        ]
+        return [np.vstack(shares) for shares in zip(*by_block, strict=True)]
+
+    def _adapted_distances(self, queries: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """Block by block: the squared distances to all training rows, and each query's round-off in them."""
+        raise NotImplementedError

@@ -1,0 +1,157 @@
+"""The Burg (LogDet) divergence, and the nearest metric under it that meets linear constraints.
+
+A metric here is the matrix P of d²(a, b) = (a − b)ᵀP(a − b), the inverse of Wang and Li's A.
+A constraint (C, b) asks for tr(PC) ≤ b; negate both for "≥". The divergence is not symmetric,
+so "nearest to the prior P₀" has two directions:
+
+- "cited" minimises D(P, P₀), as do the papers that Wang and Li cite for a solution. It is convex.
+- "printed" minimises D(P₀, P), which is the D(A, M) of their Eq. 6 and 7. It is not.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import eigh
+from scipy.optimize import brentq
+
+from lddmlib._validation import Floats
+
+__all__ = ["InfeasibleError", "burg_divergence", "project", "project_on_both"]
+
+Constraint = tuple[Floats, float]
+DIRECTIONS = ("cited", "printed")
+TOLERANCE = 1e-9
+
+
+class InfeasibleError(ValueError):
+    """No positive definite metric meets the constraints."""
+
+
+def burg_divergence(A: ArrayLike, M: ArrayLike) -> float:
+    """Eq. 5: D(A, M) = tr(AM⁻¹) − log det(AM⁻¹) − d, for positive definite A and M."""
+    ratios = eigh(A, M, eigvals_only=True)
+    if ratios[0] <= 0:
+        raise ValueError("The Burg divergence needs positive definite matrices, and A is not.")
+    return float(np.sum(ratios - np.log(ratios) - 1))
+
+
+def project(prior: Floats, constraint: Constraint, direction: str = "cited") -> Floats:
+    """The metric nearest to `prior` with tr(PC) ≤ b, for a symmetric C of any rank. Costs O(d³).
+
+    In coordinates where the prior is I, the answer only stretches C's eigenvectors. With
+    eigenvalues c and stretches t, the constraint reads Σ c·t ≤ b, and one unknown remains.
+
+    Raises
+    ------
+    InfeasibleError
+        If b ≤ 0 and C has no negative eigenvalue.
+
+    Examples
+    --------
+    >>> project(np.eye(2), (np.diag([1.0, 0.0]), 0.25)).diagonal().round(6).tolist()
+    [0.25, 1.0]
+    """
+    if direction not in DIRECTIONS:
+        raise ValueError(f"direction must be one of {DIRECTIONS}; got {direction!r}.")
+    C, b = constraint
+    if _excess(prior, constraint) <= TOLERANCE:
+        return np.array(prior, dtype=float)
+    root = np.linalg.cholesky(prior)
+    c, axes = np.linalg.eigh(root.T @ C @ root)
+    size = np.abs(c).max()
+    c[np.abs(c) <= TOLERANCE * size] = 0  # round-off must not pass for a direction worth stretching
+    if c[0] >= 0 and b <= 0:
+        raise InfeasibleError(f"No metric has tr(PC) <= {b:g}, since C has no negative eigenvalue.")
+    solve = _cited_stretches if direction == "cited" else _printed_stretches
+    factor = root @ axes * np.sqrt(solve(c / size, b / size))
+    return factor @ factor.T
+
+
+def project_on_both(prior: Floats, first: Constraint, second: Constraint, direction: str = "cited") -> Floats:
+    """The metric nearest to `prior` that meets two constraints, as Eq. 6 asks.
+
+    Whatever meets both constraints also meets any blend of them. So if the projection on some
+    blend meets both, it is the answer, and a root search finds that blend in about ten projections.
+
+    In the "printed" direction the projection can jump as the blend changes. The result is then the
+    mixture of the two sides that meets both constraints, which need not be the nearest that does.
+
+    Raises
+    ------
+    InfeasibleError
+        If no metric meets both.
+    """
+    (C1, b1), (C2, b2) = first, second
+
+    @cache
+    def on_blend(share: float) -> Floats:
+        return project(prior, ((1 - share) * C1 + share * C2, (1 - share) * b1 + share * b2), direction)
+
+    def imbalance(share: float) -> float:
+        return float(np.vdot(on_blend(share), C2 - C1)) - (b2 - b1)
+
+    def meets_both(P: Floats) -> bool:
+        return max(_excess(P, first), _excess(P, second)) <= TOLERANCE
+
+    for share in (0.0, 1.0):
+        if meets_both(on_blend(share)):
+            return on_blend(share)
+    share = brentq(imbalance, 0, 1, xtol=1e-13, maxiter=500)
+    if meets_both(on_blend(share)):
+        return on_blend(share)
+    left, right = max(share - 1e-11, 0.0), min(share + 1e-11, 1.0)
+    weight = imbalance(left) / (imbalance(left) - imbalance(right))
+    return (1 - weight) * on_blend(left) + weight * on_blend(right)
+
+
+def _excess(P: Floats, constraint: Constraint) -> float:
+    """By how much tr(PC) exceeds b, relative to their size."""
+    value, bound = float(np.vdot(P, constraint[0])), constraint[1]
+    return (value - bound) / (abs(value) + abs(bound) or 1.0)
+
+
+def _cited_stretches(c: Floats, b: float) -> Floats:
+    """t = 1/(1 + αc). The sum Σ c·t falls as the multiplier α grows, so it meets b once."""
+
+    def stretches(x: float) -> Floats:
+        if c[0] >= 0:
+            return 1 / (1 + np.expm1(x) * c)
+        ratio = c / c[0]  # α nears the pole 1/|c₁| as x grows; this form keeps its digits there
+        return 1 / (1 - ratio + ratio * np.exp(-x))
+
+    return stretches(_root_above_zero(lambda x: c @ stretches(x) - b))
+
+
+def _printed_stretches(c: Floats, b: float) -> Floats:
+    """Each t solves λc·t² + t − 1 = 0. Only the largest may take the second root, which exceeds 2."""
+
+    def stretches(x: float | Floats) -> Floats:
+        x = np.asarray(x)[..., None]
+        if c[0] >= 0:
+            return 2 / (1 + np.sqrt(1 + 4 * np.expm1(x) * c))
+        ratio = c / c[0]  # here x = log t₁, and λ follows from it
+        t = 2 / (1 + np.sqrt(1 - ratio + ratio * (1 - 2 * np.exp(-x)) ** 2))
+        t[..., :1] = np.exp(x)
+        return t
+
+    def excess(x: float) -> float:
+        return stretches(x) @ c - b
+
+    if c[0] >= 0:
+        return stretches(_root_above_zero(excess))
+    # Past t₁ = 2 the sum can rise again, so there may be several roots: keep the nearest.
+    grid = np.linspace(0, np.log(2 + (c[c > 0].sum() - b) / -c[0]), 400)
+    crossings = np.flatnonzero(np.diff(stretches(grid) @ c > b))
+    candidates = [stretches(brentq(excess, grid[i], grid[i + 1], xtol=1e-14)) for i in crossings]
+    return min(candidates, key=lambda t: float(np.sum(1 / t + np.log(t))))
+
+
+def _root_above_zero(falling: Callable[[float], float]) -> float:
+    if falling(0.0) <= 0:
+        return 0.0
+    high = 1.0
+    while falling(high) > 0:
+        high *= 2
+    return brentq(falling, 0, high, xtol=1e-14)

@@ -1,0 +1,226 @@
+"""The Multi-ML classifier."""
+
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lddmlib._base import Classifier
+from lddmlib._neighbours import (
+    RELATIVE_TOLERANCE,
+    blocks,
+    break_ties,
+    nearest,
+    round_off,
+    squared_distances,
+)
+from lddmlib._validation import Floats, Ints, check_count, check_number, check_queries, check_training_data
+from lddmlib.multiml.burg import DIRECTIONS, InfeasibleError, project, project_on_both
+from lddmlib.multiml.equations import (
+    centre_distances,
+    confidence_weights,
+    highest_ratio,
+    margins,
+    nearest_rivals,
+    scatter,
+    weighted_vote,
+    whitening,
+)
+
+CHOICES = {"direction": DIRECTIONS, "voter": ("neighbour", "centre"), "combine": ("mean", "max")}
+USUAL_LOWER = 1.6
+
+
+class MultiML(Classifier):
+    """Multi-ML: one base metric, sub-metrics for the rows that it leaves uncertain, and a vote among them.
+
+    The paper gives no settings, so every default is ours. Distances are squared, the limits are
+    stated relative to the data, and the features' units do not matter. Each metric costs
+    O(nd² + d³) to fit, and O(nd + d²) per query.
+
+    Parameters
+    ----------
+    upper : float, default=0.8
+        Eq. 3's u, as a multiple of the rows' mean distance to their own class centre under M.
+    lower : float or "auto", default="auto"
+        Eq. 3's l, as a multiple of their mean distance to the nearest rival centre under M. Where
+        classes overlap no metric reaches a large l/u, and such a number is refused. "auto" is 1.6,
+        or less if that would take l/u more than halfway from its value under M to its limit.
+    rho : float, default=0.3
+        Eq. 2's margin ρ, as a multiple of the mean own-centre distance under the base metric.
+    max_submetrics : int or None, default=None
+        None adds sub-metrics for as long as they shrink the uncertain set; 0 leaves the base metric alone.
+    direction : {"cited", "printed"}, default="cited"
+        The order of the divergence's arguments: that of the solutions which the paper cites, or
+        that of its Eq. 6 and 7. See `lddmlib.multiml.burg`.
+    voter : {"neighbour", "centre"}, default="neighbour"
+        Eq. 9's f: each metric votes for the class of the nearest training row, or of the nearest centre.
+    combine : {"mean", "max"}, default="mean"
+        Eq. 9's weighted mean, or only the most confident metric, as the text before Eq. 9 has it.
+    shrinkage : float in [0, 1] or "auto", default="auto"
+        Pull of the covariance M towards its diagonal; "auto" is Ledoit and Wolf's estimate.
+
+    Attributes
+    ----------
+    metrics_ : ndarray of shape (n_metrics, n_features, n_features)
+        The matrices P = A⁻¹ in the input features, the base metric first.
+    uncertain_sets_ : list of n_metrics arrays
+        Entry m holds the training rows that are uncertain under every one of metrics 0 to m.
+    centres_ : ndarray of shape (n_classes, n_features)
+        The class means.
+    u_, l_, rho_ : float
+        The limits and the margin that were used, as squared distances.
+    lower_, shrinkage_ : float
+        The values that "auto" chose, or those given.
+
+    References
+    ----------
+    Y. Wang and H.-X. Li, "Burg matrix divergence based multi-metric learning".
+
+    Examples
+    --------
+    >>> model = MultiML().fit([[0, 0], [0, 4], [1, 1], [1, 5]], list("aabb"))
+    >>> model.predict([[0.1, 5], [0.9, 0]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        *,
+        upper: float = 0.8,
+        lower: float | Literal["auto"] = "auto",
+        rho: float = 0.3,
+        max_submetrics: int | None = None,
+        direction: str = "cited",
+        voter: str = "neighbour",
+        combine: str = "mean",
+        shrinkage: float | Literal["auto"] = "auto",
+    ):
+        self.upper = upper
+        self.lower = lower
+        self.rho = rho
+        self.max_submetrics = max_submetrics
+        self.direction = direction
+        self.voter = voter
+        self.combine = combine
+        self.shrinkage = shrinkage
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the base metric and the sub-metrics."""
+        self._check_settings()
+        rows, self._labels = check_training_data(self, X, y)
+        self.centres_ = np.array([rows[self._labels == c].mean(axis=0) for c in range(len(self.classes_))])
+
+        # The divergence is the same in all coordinates, so work in those where M = I.
+        self._mean = rows.mean(axis=0)
+        shrinkage = None if self.shrinkage == "auto" else self.shrinkage
+        self._whiten, self.shrinkage_ = whitening(rows - self._mean, shrinkage)
+        self._rows, self._centres = self._whitened(rows), self._whitened(self.centres_)
+
+        self._metrics, self.uncertain_sets_ = self._add_submetrics(self._base_metric())
+        self.metrics_ = self._whiten @ self._metrics @ self._whiten.T
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return Eq. 9: each class's share of the metrics' confidence."""
+        queries = self._whitened(check_queries(self, X))
+        weights = self._confidence(queries)
+        if self.combine == "max":
+            weights = weights * (weights >= weights.max(axis=1, keepdims=True) * (1 - RELATIVE_TOLERANCE))
+        shares = weighted_vote(weights, self._votes(queries), len(self.classes_))
+        base = np.linalg.cholesky(self._metrics[0])
+        queries, rows = queries @ base, self._rows @ base
+        for part in blocks(len(queries), len(rows), at_least=32):
+            distances = squared_distances(queries[part], rows)
+            shares[part] = break_ties(shares[part], distances, self._labels, round_off(queries[part]))
+        return shares
+
+    def confidence(self, X: ArrayLike) -> Floats:
+        """Return Eq. 8's weight ω of each metric for each query, shape (n_queries, n_metrics)."""
+        return self._confidence(self._whitened(check_queries(self, X)))
+
+    def votes(self, X: ArrayLike) -> NDArray[np.generic]:
+        """Return the class that each metric votes for, Eq. 9's f, shape (n_queries, n_metrics)."""
+        votes = self._votes(self._whitened(check_queries(self, X)))
+        return self.classes_[votes]
+
+    def _base_metric(self) -> Floats:
+        """Eq. 6: the metric nearest to M with own centres within u, and rivals beyond l, on average."""
+        identity = np.eye(self.n_features_in_)
+        own, rival = (scatter(offsets) for offsets in self._offsets(identity))
+        mean_own, mean_rival = float(np.trace(own)), float(np.trace(rival))
+        limit = np.inf  # of `lower`; there is none if every row sits on its centre
+        if mean_own > 1e-20 * mean_rival:
+            limit = self.upper * highest_ratio(own, rival) * mean_own / mean_rival
+        else:
+            own, mean_own = np.zeros_like(own), 0.0
+        self.lower_ = min(USUAL_LOWER, (self.upper + limit) / 2) if self.lower == "auto" else self.lower
+        if self.lower_ > self.upper and self.lower_ >= limit:
+            raise InfeasibleError(
+                f"No metric meets both limits of Eq. 3 on these data: with upper={self.upper:g}, "
+                f"lower must be below {limit:.4g}; got {self.lower!r}. Reduce it, or use lower='auto'."
+            )
+        self.u_, self.l_ = self.upper * mean_own, self.lower_ * mean_rival
+        base = project_on_both(identity, (own, self.u_), (-rival, -self.l_), self.direction)
+        self.rho_ = self.rho * float(np.vdot(base, own))
+        return base
+
+    def _add_submetrics(self, base: Floats) -> tuple[Floats, list[Ints]]:
+        """Eq. 7 with Eq. 4's sign, again and again: each sub-metric starts from the base metric."""
+        to_own, to_rival = self._offsets(base)
+        metrics, sets = [base], [self._still_uncertain(np.arange(len(self._rows)), base)]
+        while len(uncertain := sets[-1]) and len(metrics) - 1 != self.max_submetrics:
+            C = scatter(to_own[uncertain]) - scatter(to_rival[uncertain])
+            try:
+                metric = project(base, (C, -self.rho_), self.direction)
+            except InfeasibleError:  # no metric gives these rows a positive mean margin
+                break
+            remaining = self._still_uncertain(uncertain, metric)
+            if len(remaining) == len(uncertain):
+                break
+            metrics.append(metric)
+            sets.append(remaining)
+        return np.array(metrics), sets
+
+    def _offsets(self, P: Floats) -> tuple[Floats, Floats]:
+        """Each row less its own class centre, and less the rival centre that is nearest under P."""
+        rivals = nearest_rivals(centre_distances(self._rows, self._centres, P), self._labels)
+        return self._rows - self._centres[self._labels], self._rows - self._centres[rivals]
+
+    def _still_uncertain(self, among: Ints, P: Floats) -> Ints:
+        """Eq. 2. A lone uncertain row is moved to a margin of exactly ρ, and round-off must not keep it."""
+        distances = centre_distances(self._rows[among], self._centres, P)
+        return among[margins(distances, self._labels[among]) < self.rho_ * (1 - 1e-6)]
+
+    def _confidence(self, queries: Floats) -> Floats:
+        distances = (centre_distances(queries, self._centres, P) for P in self._metrics)
+        return np.column_stack([confidence_weights(each) for each in distances])
+
+    def _votes(self, queries: Floats) -> Ints:
+        # Centres are listed in the order in which their classes first occur, so that ties ignore class names.
+        first_rows = np.sort(np.unique(self._labels, return_index=True)[1])
+        labels = self._labels if self.voter == "neighbour" else self._labels[first_rows]
+        voters = self._rows if self.voter == "neighbour" else self._centres[labels]
+        votes = np.empty((len(queries), len(self._metrics)), dtype=int)
+        for m, factor in enumerate(np.linalg.cholesky(self._metrics)):
+            points, targets = queries @ factor, voters @ factor
+            for part in blocks(len(points), len(targets), at_least=32):
+                distances = squared_distances(points[part], targets)
+                votes[part, m] = labels[nearest(distances, 1, round_off(points[part]))[:, 0]]
+        return votes
+
+    def _whitened(self, rows: Floats) -> Floats:
+        return (rows - self._mean) @ self._whiten
+
+    def _check_settings(self) -> None:
+        check_number("upper", self.upper, 0, above=True)
+        check_number("rho", self.rho, 0, above=True)
+        if self.lower != "auto":
+            check_number("lower", self.lower, 0)
+        if self.shrinkage != "auto":
+            check_number("shrinkage", self.shrinkage, 0, 1)
+        if self.max_submetrics is not None:
+            check_count("max_submetrics", self.max_submetrics, low=0)
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise ValueError(f"{name} must be one of {choices}; got {getattr(self, name)!r}.")
