@@ -22,7 +22,9 @@ def check_training_data(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) ->
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
         name = type(estimator).__name__
-        raise ValueError(f"{name} needs at least two classes, but y holds one class: {classes.tolist()[0]!r}.")
+        raise ValueError(
+            f"{name} needs at least two classes, but y holds one class: {classes.tolist()[0]!r}."
+        )
     estimator.classes_ = classes
     return rows, codes
 

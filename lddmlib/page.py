@@ -46,7 +46,9 @@ class Page:
     def save(self, table: pd.DataFrame, file: str) -> None:
         """Write a table under `out_dir` without showing it."""
         if self.out_dir:
-            table.to_csv(self._target(file), index=_has_labels(table), float_format="%.6g", lineterminator="\n")
+            table.to_csv(
+                self._target(file), index=_has_labels(table), float_format="%.6g", lineterminator="\n"
+            )
 
     def _target(self, file: str) -> Path:
         assert self.out_dir is not None

@@ -1,0 +1,15 @@
+"""The data of both papers: the UCI sets by name, and the synthetic ones."""
+
+from lddmlib.datasets.download import DataUnavailableError
+from lddmlib.datasets.synthetic import make_multimodal, make_noisy, make_waveform
+from lddmlib.datasets.uci import NAMES, SHIPPED, load
+
+__all__ = [
+    "NAMES",
+    "SHIPPED",
+    "DataUnavailableError",
+    "load",
+    "make_multimodal",
+    "make_noisy",
+    "make_waveform",
+]

@@ -1,0 +1,180 @@
+"""An ensemble of clique votes (Eq. 9-10) over any metrics: what LDDM and MetricEnsemble share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
+
+from lddmlib._base import Classifier
+from lddmlib._neighbours import (
+    BLOCK_ELEMENTS,
+    blocks,
+    break_ties,
+    leading_classes,
+    round_off,
+    squared_distances,
+    squared_norms,
+)
+from lddmlib._validation import Floats, Ints, Size, check_queries, resolve_size
+from lddmlib.lddm.focal import class_blocks, map_blocks, refuse_if_too_large
+from lddmlib.lddm.vote import Cliques, add_votes, rank_neighbours, single_votes
+
+K_SHARES = (0.1, 0.2, 0.3)  # §6
+
+# Given focal rows of one class, X, y and the lifted X: the c_i with c_i · lift(x) = d²(x, x_i).
+MetricRule = Callable[[Ints, Floats, Ints, Floats], Floats]
+
+
+class CliqueEnsemble(Classifier):
+    """Each focal sample votes with the classes of the rows that are nearer to it than the query is."""
+
+    K: Size | str
+    n_jobs: int | None
+    focal_indices_: Ints
+    _lift: Callable[[Floats], Floats]
+
+    def _prepare(self, X: ArrayLike) -> Floats:
+        """Checked queries, in the coordinates of the stored training rows."""
+        return check_queries(self, X) - self._centre
+
+    def _fit_votes(self, X: Floats, y: Ints, metric_rule: MetricRule, verbose: bool = False) -> Self:
+        """Rank the training rows around each focal sample, under the metric that the rule gives it."""
+        n, n_classes, focals = len(X), len(self.classes_), self.focal_indices_
+        sizes: Sequence[object] = K_SHARES if self.K == "auto" else [self.K]
+        Ks = np.unique([min(resolve_size("K", size, n), n) for size in sizes])
+        width = min(Ks[-1] + 1 + (len(Ks) > 1), n)  # the focal row, K others, and one to leave out
+        self._centre = np.median(X, axis=0)  # unlike the mean, not dragged away by one wild value
+        self._rows, self._labels = X - self._centre, y.astype(np.min_scalar_type(n_classes))
+        block_size = self._plan_memory(width)
+
+        lifted = self._lift(self._rows)
+        self._coefficients = np.empty((len(focals), lifted.shape[1]))
+        shape = (len(focals), width)
+        self._cliques = Cliques(np.empty(shape), np.empty(shape, dtype=self._labels.dtype))
+        left_out_totals = np.zeros((n, len(Ks), n_classes))
+        parts = class_blocks(y[focals], block_size)
+        shared = (self._rows, self._labels, lifted, metric_rule, width, Ks, n_classes)
+        learned = map_blocks(
+            _learn_block, [focals[p] for p in parts], *shared, n_jobs=self.n_jobs, verbose=verbose
+        )
+        for part, (coefficients, cliques, totals) in zip(parts, learned, strict=True):
+            self._coefficients[part] = coefficients
+            self._cliques.radii[part], self._cliques.labels[part] = cliques
+            left_out_totals += totals
+        self.K_ = int(Ks[self._best_left_out(left_out_totals) if len(Ks) > 1 else 0])
+        return self
+
+    def _plan_memory(self, width: int) -> int:
+        """Return the number of focal rows in a block, or refuse a fit that cannot fit in memory."""
+        n, n_focals, n_lifted = len(self._rows), len(self.focal_indices_), self._lift(self._rows[:1]).size
+        block_size = min(max(2 * BLOCK_ELEMENTS // (n + 4 * n_lifted), 32), n_focals)
+        for_features = 8 * n_lifted * (n + n_focals)
+        for_cliques = 9 * n_focals * int(width)
+        for_blocks = 40 * block_size * (n + 2 * n_lifted) * effective_n_jobs(self.n_jobs)
+        refuse_if_too_large(
+            for_features + for_cliques + for_blocks,
+            "Set n_focals (say, to 1000), or lower K."
+            if for_cliques > for_features
+            else "Memory grows with the square of the number of features: put a PCA step first.",
+        )
+        return block_size
+
+    def _best_left_out(self, totals: Floats) -> int:
+        """Which K classifies the most training rows rightly, each left out of the vote in turn."""
+        scores = totals.cumsum(axis=1) / len(self.focal_indices_) + 1 / len(self.classes_)
+        own = np.arange(len(self._rows))
+        right = []
+        for k in range(scores.shape[1]):
+            shares = self._settle_ties(scores[:, k], self._rows, own)
+            right.append(np.count_nonzero(shares.argmax(axis=1) == self._labels))
+        return int(np.argmax(right))
+
+    def _settle_ties(self, shares: Floats, queries: Floats, own_rows: Ints | None = None) -> Floats:
+        tied = np.flatnonzero(leading_classes(shares).sum(axis=1) > 1)
+        for part in blocks(len(tied), len(self._rows), at_least=16):
+            rows = tied[part]
+            distances = squared_distances(queries[rows], self._rows)
+            if own_rows is not None:
+                distances[np.arange(len(rows)), own_rows[rows]] = np.finfo(float).max / 2
+            shares[rows] = break_ties(shares[rows], distances, self._labels, round_off(queries[rows]))
+        return shares
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Eq. 10: the mean of the votes. A tie goes to the tied class with the nearest training row."""
+        return self._proba_for_each_K(X, None)[0]
+
+    def _proba_for_each_K(self, X: ArrayLike, Ks: Sequence[int] | None) -> list[Floats]:
+        """One fit serves every K up to its own, since the nearest rows are already ranked."""
+        queries, n_classes = self._prepare(X), len(self.classes_)
+        ascending = np.array([self.K_] if Ks is None else Ks)
+        step = min(
+            -(-len(queries) // effective_n_jobs(self.n_jobs)), 2**22 // self._coefficients.shape[1], 512
+        )
+        parts = [queries[start : start + max(step, 32)] for start in range(0, len(queries), max(step, 32))]
+        shared = (self._lift, self._coefficients, self._cliques, ascending, n_classes)
+        totals = np.concatenate(list(map_blocks(_vote_block, parts, *shared, n_jobs=self.n_jobs)))
+        shares = np.maximum(totals.cumsum(axis=1) / len(self._coefficients) + 1 / n_classes, 0)
+        return [self._settle_ties(shares[:, k], queries) for k in range(len(ascending))]
+
+    def votes(self, X: ArrayLike) -> Floats:
+        """Eq. 9: every focal sample's vote on every query, shape (n_queries, n_focals, n_classes)."""
+        return np.array([self._single_votes(query)[0] for query in self._prepare(X)])
+
+    def coverage(self, X: ArrayLike) -> Ints:
+        """How many focal samples have each query inside V_K. At 0, the nearest training row decides."""
+        queries, radii = self._prepare(X), self._cliques.radii
+        edges = radii[:, self.K_] if radii.shape[1] > self.K_ else np.inf
+        parts = blocks(len(queries), max(self._coefficients.shape), at_least=32)
+        return np.concatenate(
+            [(self._lift(queries[p]) @ self._coefficients.T < edges).sum(axis=1) for p in parts]
+        )
+
+    def _single_votes(self, query: Floats) -> tuple[Floats, Ints]:
+        distances = self._coefficients @ self._lift(query[None])[0]
+        return single_votes(distances, self._cliques, self.K_, len(self.classes_))
+
+
+def _learn_block(
+    focal: Ints,
+    X: Floats,
+    y: Ints,
+    lifted: Floats,
+    metric_rule: MetricRule,
+    width: int,
+    Ks: Ints,
+    n_classes: int,
+) -> tuple[Floats, Cliques, Any]:
+    """The metrics and cliques of some focal rows; and, if K is to be chosen, their votes on the other rows."""
+    coefficients = metric_rule(focal, X, y, lifted)
+    distances = coefficients @ lifted.T
+    cliques = rank_neighbours(distances, focal, y, width, squared_norms(X))
+    if len(Ks) == 1:
+        return coefficients, cliques, 0.0
+    totals = np.zeros((len(X), len(Ks), n_classes))
+    distances[np.arange(len(focal)), focal] = np.inf  # no row votes on itself
+    add_votes(totals, distances, *cliques, Ks, y.astype(np.intp))
+    return coefficients, cliques, totals
+
+
+def _vote_block(
+    queries: Floats,
+    lift: Callable[[Floats], Floats],
+    coefficients: Floats,
+    cliques: Cliques,
+    Ks: Ints,
+    n_classes: int,
+) -> Floats:
+    totals = np.zeros((len(queries), len(Ks), n_classes))
+    lifted, none_left_out = lift(queries), np.full(len(queries), -1)
+    for part in blocks(len(coefficients), len(queries)):
+        add_votes(
+            totals,
+            coefficients[part] @ lifted.T,
+            cliques.radii[part],
+            cliques.labels[part],
+            Ks,
+            none_left_out,
+        )
+    return totals

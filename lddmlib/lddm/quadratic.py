@@ -1,0 +1,49 @@
+"""The trick that makes LDDM fast: whatever is quadratic in x is linear in the products of (x, 1).
+
+Lift each row once. All scatters of a block of focal samples are then one matrix product, and so are
+all their distances. Centre the data first: these sums cancel, and lose digits far from the origin.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from lddmlib._validation import Floats, Ints
+
+
+def lift(X: Floats) -> Floats:
+    """The upper triangle of x̃x̃ᵀ for each x̃ = (x, 1); shape (n, (d + 1)(d + 2) / 2)."""
+    extended = np.column_stack([X, np.ones(len(X))])
+    left, right = _triangle(extended.shape[1])
+    lifted = extended.take(left, axis=1)
+    lifted *= extended.take(right, axis=1)
+    return lifted
+
+
+def scatter_from_moments(moments: Floats, focal: Floats) -> Floats:
+    """Σ_j w_j (x_j − x_i)(x_j − x_i)ᵀ for each focal x_i, given the rows Σ_j w_j lift(x_j)."""
+    size = focal.shape[1] + 1
+    left, right = _triangle(size)
+    position = np.empty((size, size), dtype=np.intp)
+    position[left, right] = position[right, left] = np.arange(len(left))
+    shift = _shift_to(focal)
+    return shift @ moments.take(position, axis=1) @ shift.mT
+
+
+def distance_coefficients(projections: Floats, focal: Floats) -> Floats:
+    """The rows c_i for which c_i · lift(x) = ‖W_iᵀ(x − x_i)‖² (Eq. 2), given each W_i and x_i."""
+    maps = projections.mT @ _shift_to(focal)
+    left, right = _triangle(maps.shape[2])
+    return (maps.mT @ maps)[:, left, right] * np.where(left == right, 1, 2)
+
+
+def _shift_to(focal: Floats) -> Floats:
+    """The matrices [I, −x_i], which take (x, 1) to x − x_i."""
+    n_focals, d = focal.shape
+    return np.concatenate([np.broadcast_to(np.eye(d), (n_focals, d, d)), -focal[:, :, None]], axis=2)
+
+
+@cache
+def _triangle(size: int) -> tuple[Ints, Ints]:
+    left, right = np.triu_indices(size)
+    return left, right

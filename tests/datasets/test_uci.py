@@ -1,0 +1,82 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lddmlib._files import bundled
+from lddmlib.datasets import NAMES, SHIPPED, load
+from lddmlib.datasets.uci import CAR_LEVELS
+
+TABLE3 = pd.read_csv(bundled("data") / "published" / "lddm_table3.csv", index_col="dataset")
+# name: (UCI's files, label column, id columns, options for read_csv)
+ORIGINALS = {
+    "balance-scale": (["balance-scale.data"], 0, [], {}),
+    "tic-tac-toe": (["tic-tac-toe.data"], 9, [], {}),
+    "car": (["car.data"], 6, [], {}),
+    "iris": (["bezdekIris.data"], 4, [], {}),
+    "wine": (["wine.data"], 0, [], {}),
+    "wdbc": (["wdbc.data"], 1, [0], {}),
+    "glass": (["glass.data"], 10, [0], {}),
+    "image": (["segmentation.data", "segmentation.test"], 0, [], {"skiprows": 5}),
+    "ionosphere": (["ionosphere.data"], 34, [], {}),
+    "diabetes": (["pima-indians-diabetes.data"], 8, [], {}),
+    "heart": (["heart.dat"], 13, [], {"sep": " "}),
+    "liver": (["bupa.data"], 6, [], {}),
+}
+
+
+def local(file):
+    path = Path(os.environ.get("LDDMLIB_DATA", "no folder")) / file
+    if not path.is_file():
+        pytest.skip(f"LDDMLIB_DATA does not hold {file}")
+    return path
+
+
+@pytest.mark.parametrize("name", TABLE3.index)
+def test_sizes_are_those_of_table_3(name):
+    if name not in SHIPPED:
+        local({"soybean": "soybean-small.data", "waveform": "waveform.data"}[name])
+    X, y = load(name)
+    assert (*X.shape, len(set(y))) == tuple(TABLE3.loc[name])
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_shipped_set_equals_ucis_file(name):
+    files, label, ids, options = ORIGINALS[name]
+    original = pd.concat(pd.read_csv(local(file), header=None, **options) for file in files)
+    features = original.drop(columns=[label, *ids])
+    if name == "tic-tac-toe":
+        features = features.map({"x": 1, "b": 0, "o": -1}.get)
+    if name == "car":
+        features = pd.DataFrame(
+            {c: features[c].map(levels.index) for c, levels in enumerate(CAR_LEVELS.values())}
+        )
+    theirs, (ours, y) = features.to_numpy(float), load(name)
+    their_order, our_order = np.lexsort(theirs.T), np.lexsort(ours.T)
+    np.testing.assert_allclose(ours[our_order], theirs[their_order], rtol=1e-12)
+    renaming = set(zip(y[our_order], original[label].to_numpy()[their_order], strict=True))
+    assert len(renaming) == len(set(y)) == original[label].nunique()
+
+
+@pytest.mark.parametrize(
+    ("number", "rows", "classes"), [(1, 88, 4), (2, 47, 5), (3, 47, 4), (4, 117, 3), (5, 164, 5)]
+)
+def test_robot_sets(number, rows, classes):
+    local(f"lp{number}.data")
+    X, y = load(f"failures-lp{number}")
+    assert (X.shape, len(set(y))) == ((rows, 90), classes)
+
+
+def test_generated_sets_have_ucis_class_counts():
+    assert load("balance-scale", as_frame=True)[1].value_counts().to_dict() == {"L": 288, "R": 288, "B": 49}
+    assert load("tic-tac-toe", as_frame=True)[1].value_counts().to_dict() == {
+        "positive": 626,
+        "negative": 332,
+    }
+
+
+def test_unknown_name_lists_the_names():
+    with pytest.raises(ValueError, match=", ".join(NAMES)):
+        load("wines")

@@ -1,0 +1,185 @@
+"""Ordinary inputs that break, or once broke, other metric-learning libraries. Each meets every estimator."""
+
+import pickle
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone, is_classifier
+from sklearn.datasets import load_iris, make_blobs, make_classification
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+from lddmlib import KNN
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+IRIS, SPECIES = load_iris(return_X_y=True)
+X, y = make_blobs(150, n_features=4, centers=3, cluster_std=4.0, random_state=0)  # overlapping, with no ties
+X, y, QUERIES = X[:90], y[:90], X[90:]
+
+
+def blobs(*sizes, n_features=3):
+    centres = 8 * np.eye(len(sizes), n_features)
+    return make_blobs(list(sizes), centers=centres, cluster_std=0.5, random_state=1)
+
+
+def assert_sound(model, rows, labels):
+    proba = model.fit(rows, labels).predict_proba(rows)
+    assert proba.dtype == np.float64
+    assert np.all(proba >= 0)
+    assert_allclose(proba.sum(axis=1), 1)
+    assert_array_equal(model.classes_[proba.argmax(axis=1)], model.predict(rows))
+
+
+def output(estimator, queries):
+    return estimator.predict_proba(queries) if is_classifier(estimator) else estimator.transform(queries)
+
+
+def test_two_tight_blobs_in_a_grid_search(model):
+    rows, labels = make_blobs(60, centers=[[0, 0], [100, 100]], cluster_std=0.01, random_state=0)
+    assert GridSearchCV(model, {}, cv=3, error_score="raise").fit(rows, labels).best_score_ == 1
+
+
+@pytest.mark.parametrize("sizes", [(20, 20, 3), (15, 15, 1)])
+def test_tiny_class(model, sizes):
+    rows, labels = blobs(*sizes)
+    assert_sound(model, rows, labels)
+    assert model.score(rows[labels < 2], labels[labels < 2]) >= 0.9
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        pytest.param(make_classification(random_state=0), id="redundant columns"),
+        pytest.param(
+            (np.column_stack([IRIS, np.full(150, 0.1), IRIS[:, 0]]), SPECIES), id="constant and copy"
+        ),
+        pytest.param(blobs(15, 15, n_features=50), id="wide"),
+        pytest.param((IRIS[:, 2:3], SPECIES), id="one feature"),
+        pytest.param((np.tile(X, (2, 1)), np.tile(y, 2)), id="duplicates"),
+        pytest.param((np.vstack([X, X[:20]]), np.r_[y, (y[:20] + 1) % 3]), id="conflicting duplicates"),
+    ],
+)
+def test_degenerate_table(model, data):
+    assert_sound(model, *data)
+    assert model.score(*data) > 0.6
+
+
+def test_identical_rows(model):
+    assert_sound(model, np.ones((12, 3)), np.arange(12) % 2)
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e5, 0), (1e-5, 0), (1, 1e6)])
+def test_units_and_origin_do_not_matter(model, scale, shift):
+    moved = IRIS * scale + shift
+    expected = clone(model).fit(IRIS[::2], SPECIES[::2]).predict(IRIS)
+    assert_array_equal(model.fit(moved[::2], SPECIES[::2]).predict(moved), expected)
+
+
+def test_row_order_does_not_matter(estimator, model):
+    if type(estimator).__name__ == "ITML":
+        pytest.skip("ITML samples pairs of rows")
+    order = np.random.default_rng(0).permutation(len(X))
+    assert_array_equal(
+        clone(model).fit(X[order], y[order]).predict(QUERIES), model.fit(X, y).predict(QUERIES)
+    )
+
+
+@pytest.mark.parametrize("names", [[2, 0, 1], ["z", "y", "x"], [5, -1, 0]])
+def test_predictions_follow_a_renaming(model, names):
+    names, queries = np.array(names), np.vstack([QUERIES, 50 * QUERIES])  # far queries tie most votes
+    assert_array_equal(
+        clone(model).fit(X, names[y]).predict(queries), names[model.fit(X, y).predict(queries)]
+    )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int64, np.uint8, np.float64])
+def test_other_dtypes_and_read_only_arrays(estimator, dtype):
+    rows = np.round(X * 3 + 100).astype(dtype)
+    rows.flags.writeable = False
+    expected = output(clone(estimator).fit(rows.astype(float), y), rows.astype(float))
+    assert_allclose(output(estimator.fit(rows, y), rows), expected, atol=1e-9)
+
+
+def test_data_frame(estimator):
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    expected = output(clone(estimator).fit(X.copy(), y), X.copy())
+    assert_allclose(output(estimator.fit(frame, pd.Series(y)), frame), expected, atol=1e-9)
+    assert_array_equal(frame, X)
+    with pytest.raises(ValueError, match="feature names"):
+        output(estimator, frame[list("dcba")])
+
+
+def test_refit_and_workers_change_nothing(estimator):
+    state = np.random.get_state()[1:3]  # noqa: NPY002 (the global generator is what is watched)
+    first = output(estimator.fit(X, y), QUERIES)
+    assert_array_equal(output(estimator.fit(X, y), QUERIES), first)
+    if "n_jobs" in estimator.get_params():
+        assert_array_equal(output(estimator.set_params(n_jobs=2).fit(X, y), QUERIES), first)
+    np.testing.assert_equal(np.random.get_state()[1:3], state)  # noqa: NPY002
+
+
+def test_query_alone_or_in_a_batch(model):
+    queries = np.vstack([QUERIES[:10], np.full(4, 1e4), np.full(4, -1e9)])
+    batch = model.fit(X, y).predict_proba(queries)
+    assert_allclose(np.vstack([model.predict_proba([query]) for query in queries]), batch, atol=1e-8)
+    assert_array_equal(model.predict(queries), batch.argmax(axis=1))
+
+
+def test_pickle_clone_and_pipeline(model):
+    expected = model.fit(X, y).predict(QUERIES)
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(QUERIES), expected)
+    rebuilt = clone(model).set_params(**clone(model).get_params(deep=False))
+    assert_array_equal(make_pipeline(rebuilt).fit(X, y).predict(QUERIES), expected)
+
+
+@pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (np.inf, "infinity")])
+def test_non_finite_values_are_named(estimator, value, cause):
+    spoilt = np.where(X.max() == X, value, X)
+    with pytest.raises(ValueError, match=cause):
+        clone(estimator).fit(spoilt, y)
+    with pytest.raises(ValueError, match=cause):
+        output(estimator.fit(X, y), spoilt)
+
+
+@pytest.mark.parametrize(("labels", "cause"), [(np.zeros(90), "one class"), (X[:, 0], "continuous")])
+def test_bad_targets_are_named(model, labels, cause):
+    with pytest.raises(ValueError, match=cause):
+        model.fit(X, labels)
+
+
+def test_negative_settings_are_named(estimator):
+    settings = estimator.get_params(deep=False)
+    for name in settings.keys() - {"n_jobs", "random_state", "learner"}:
+        if not isinstance(settings[name], bool):
+            with pytest.raises(ValueError, match=name):
+                clone(estimator).set_params(**{name: -3}).fit(X, y)
+    assert output(estimator.fit(X, y), QUERIES).shape[0] == len(QUERIES)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(("n", "d"), [(9000, 27), (1000, 120)])
+def test_memory_stays_flat(model, n, d):
+    rows, labels = make_blobs(n, n_features=d, centers=3, cluster_std=3.0, random_state=0)
+    tracemalloc.start()
+    accuracy = model.fit(rows, labels).score(rows[:8], labels[:8])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.6 * 8 * n * n * d if d > 100 else peak < 8 * n * n  # no n × n × d array; no n × n at 9000
+    assert accuracy > 0.6
+
+
+def test_iteration_limit_warns(estimator):
+    if "max_iter" not in estimator.get_params():
+        pytest.skip("no iteration limit")
+    with pytest.warns(ConvergenceWarning):
+        estimator.set_params(max_iter=1).fit(X, y)
+
+
+def test_tied_vote_goes_to_the_nearest_row():
+    for labels in ("ab", "ba"):
+        assert KNN(2).fit([[0], [1]], list(labels)).predict([[0.4], [0.6]]).tolist() == list(labels)
