@@ -2,7 +2,14 @@
 
 from lddmlib.baselines.adamenn import ADAMENN
 from lddmlib.baselines.dann import DANN
+from lddmlib.baselines.itml import ITML
 from lddmlib.baselines.knn import KNN
+from lddmlib.baselines.lda import LDAMetric
+from lddmlib.baselines.lfda import LFDA
+from lddmlib.baselines.lmnn import LMNN
+from lddmlib.baselines.mahalanobis import Mahalanobis
+from lddmlib.baselines.multi_metric_lmnn import MultiMetricLMNN
+from lddmlib.baselines.xing import Xing
 from lddmlib.lddm.estimator import LDDM
 from lddmlib.multiml.estimator import MultiML
 
@@ -11,7 +18,14 @@ __version__ = "1.0.0"
 __all__ = [
     "ADAMENN",
     "DANN",
+    "ITML",
     "KNN",
     "LDDM",
+    "LFDA",
+    "LMNN",
+    "LDAMetric",
+    "Mahalanobis",
     "MultiML",
+    "MultiMetricLMNN",
+    "Xing",
 ]

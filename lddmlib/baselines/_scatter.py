@@ -1,0 +1,59 @@
+"""Scatter matrices, and coordinates in which they are safe to invert."""
+
+import numpy as np
+
+from lddmlib._validation import Floats, Ints
+
+NO_VARIANCE = 1e-10  # as a share of the largest variance of the standardised data
+
+
+def centred(X: Floats) -> Floats:
+    """X less its mean. Subtracting a row first leaves exact zeros in a constant column."""
+    shifted = X - X[0]
+    return shifted - shifted.mean(axis=0)
+
+
+def standard_frame(X: Floats) -> tuple[Floats, Floats]:
+    """Standardise the features, and drop the directions in which the rows do not vary.
+
+    Returns the new rows Z, shape (n, rank), and the map T with Z = centred(X) Tᵀ. A map L
+    learned on Z is the map LT on X. The columns of Z are uncorrelated.
+    """
+    X = centred(X)
+    spread = X.std(axis=0)
+    if not spread.any():
+        raise ValueError("Every feature is constant, so there is no metric to learn.")
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+    variances, axes = np.linalg.eigh(scatter(X * scale))
+    T = axes.T[variances > NO_VARIANCE * variances[-1]] * scale
+    return X @ T.T, T
+
+
+def scatter(X: Floats) -> Floats:
+    """Σ_i (x_i − μ)(x_i − μ)ᵀ."""
+    deviations = X - X.mean(axis=0)
+    return deviations.T @ deviations
+
+
+def split_classes(X: Floats, labels: Ints) -> list[Floats]:
+    return [X[labels == label] for label in range(labels.max() + 1)]
+
+
+def pair_scatter(A: Floats, B: Floats, W: Floats) -> Floats:
+    """Σ_ij W_ij (a_i − b_j)(a_i − b_j)ᵀ, without forming one outer product. Centre the data first."""
+    cross = A.T @ (W @ B)
+    return (A.T * W.sum(axis=1)) @ A + (B.T * W.sum(axis=0)) @ B - cross - cross.T
+
+
+def whitening(S: Floats, ridge: float) -> Floats:
+    """(S + εI)^(−1/2), where ε is `ridge` times the mean eigenvalue of S, a scatter of standardised rows."""
+    values, axes = np.linalg.eigh(S)
+    size = values.mean() if values.mean() > NO_VARIANCE else 1.0  # classmates may all coincide
+    return axes / np.sqrt(np.maximum(values, 0) + ridge * size) @ axes.T
+
+
+def discriminants(between: Floats, within: Floats, ridge: float) -> tuple[Floats, Floats]:
+    """Solve S_b φ = λ S_w φ with φᵀ S_w φ = 1. Returns the λ, largest first, and the φ as rows."""
+    T = whitening(within, ridge)
+    values, axes = np.linalg.eigh(T @ between @ T)
+    return values[::-1], axes.T[::-1] @ T

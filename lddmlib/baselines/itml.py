@@ -1,0 +1,141 @@
+"""Information-theoretic metric learning (Davis, Kulis, Jain, Sra and Dhillon, 2007)."""
+
+from functools import partial
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import pdist
+from sklearn.utils import check_random_state
+
+from lddmlib._neighbours import squared_norms
+from lddmlib._validation import Floats, Ints, check_count, check_number, check_training_data
+from lddmlib.baselines._lbfgs import descend, new_memory
+from lddmlib.baselines._linear import GlobalMetric, leading_rows, principal_axes, warn_at_limit
+
+ROWS_FOR_BOUNDS = 500  # their 124,750 distances fix two percentiles well enough
+
+
+def distance_bounds(X: Floats, random: np.random.RandomState) -> Floats:
+    """u and ℓ: the 5th and 95th percentiles of the squared distances between distinct rows."""
+    distinct = np.unique(X, axis=0)
+    if len(distinct) == 1:
+        raise ValueError("Every feature is constant, so there is no metric to learn.")
+    return np.percentile(pdist(random.permutation(distinct)[:ROWS_FOR_BOUNDS], "sqeuclidean"), [5, 95])
+
+
+def draw_pairs(X: Floats, count: int, random: np.random.RandomState) -> Ints:
+    """Draw `count` pairs of row numbers, and drop those of length zero."""
+    first = random.randint(len(X), size=count)
+    second = (first + random.randint(1, len(X), size=count)) % len(X)
+    return np.column_stack([first, second])[(X[first] != X[second]).any(axis=1)]
+
+
+def violations(squares: Floats, signs: Floats, bounds: Floats) -> Floats:
+    """Each pair's squared distance over its bound if it is on the wrong side of it, and otherwise 1."""
+    return np.where(signs * (squares - bounds) > 0, squares / bounds, 1.0)
+
+
+def divergence(
+    L: Floats, prior: Floats, deltas: Floats, signs: Floats, bounds: Floats, gamma: float
+) -> tuple[float, Floats]:
+    """ITML's objective at P = LᵀL, up to a constant, and its gradient in L. `prior` is P₀⁻¹.
+
+    For a given P the best slack moves a violated bound just to the pair's distance. What remains is
+    tr(P P₀⁻¹) − log det P + γ Σ (t − log t − 1), with t from `violations`: smooth and unconstrained.
+    """
+    mapped = deltas @ L.T
+    squares = squared_norms(mapped)
+    t = violations(squares, signs, bounds)
+    value = np.vdot(L @ prior, L) - 2 * np.linalg.slogdet(L)[1] + gamma * np.sum(t - np.log(t) - 1)
+    forces = gamma * (t - 1) / squares  # the dual variables of the paper's Algorithm 1, with their signs
+    return value, 2 * (L @ prior - np.linalg.inv(L).T + (mapped.T * forces) @ deltas)
+
+
+def solve(
+    deltas: Floats, signs: Floats, bounds: Floats, gamma: float, tol: float, max_iter: int
+) -> tuple[Floats, int, bool]:
+    """Minimise `divergence` from the identity prior. Returns L, the steps made and whether they sufficed."""
+    # Similar pairs that are too long shrink the metric most. Undoing that first evens out the curvature.
+    excess = np.maximum(1 / bounds - 1 / squared_norms(deltas), 0) * (signs > 0)
+    stiffness = np.eye(deltas.shape[1]) + gamma * (deltas.T * excess) @ deltas
+    T = np.linalg.inv(np.linalg.cholesky(stiffness))
+    objective = partial(
+        divergence, prior=T @ T.T, deltas=deltas @ T.T, signs=signs, bounds=bounds, gamma=gamma
+    )
+    L, n_iter = np.eye(len(T)), 0
+    for new_L in descend(objective, L, new_memory()):
+        change, L, n_iter = np.linalg.norm(new_L - L), new_L, n_iter + 1
+        if change <= tol * np.linalg.norm(L):
+            break
+        if n_iter == max_iter:
+            return L @ T, n_iter, False
+    return L @ T, n_iter, True
+
+
+class ITML(GlobalMetric):
+    """Stay close to Euclidean distance while keeping similar pairs near and dissimilar pairs far.
+
+    Minimises the LogDet divergence of P = LᵀL from the identity, subject to δᵀPδ ≤ u on similar
+    pairs and δᵀPδ ≥ ℓ on dissimilar ones, with slack. The paper projects on one pair at a
+    time; L-BFGS reaches the same optimum in far fewer passes. A step takes O(n_pairs d² + d³) time.
+
+    Parameters
+    ----------
+    gamma : float, default=1.0
+        The price of slack; larger values enforce the bounds harder. The authors tune it.
+    n_pairs : int, optional
+        Random pairs to constrain. The default is the authors' 20 n_classes².
+    tol : float, default=1e-6
+        Stop when a step changes the map by less than this share.
+    max_iter : int, default=5000
+        Limit on the steps.
+    random_state : int, RandomState or None, default=0
+        Draws the pairs.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_features, n_features)
+        The map L, its rows ordered by the variance that they give the training data.
+    pairs_ : ndarray of shape (n_pairs, 2)
+        Row numbers of the constrained pairs, less any of length zero.
+    bounds_ : ndarray of shape (2,)
+        u and ℓ, as squared distances.
+    n_iter_ : int
+        Steps made.
+    """
+
+    def __init__(
+        self,
+        *,
+        gamma: float = 1.0,
+        n_pairs: int | None = None,
+        tol: float = 1e-6,
+        max_iter: int = 5000,
+        random_state: int | np.random.RandomState | None = 0,
+    ):
+        self.gamma = gamma
+        self.n_pairs = n_pairs
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Draw pairs, and learn the metric from them."""
+        rows, labels = check_training_data(self, X, y)
+        gamma = check_number("gamma", self.gamma, 0, above=True)
+        count = 20 * len(self.classes_) ** 2 if self.n_pairs is None else check_count("n_pairs", self.n_pairs)
+        tol, max_iter = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
+        # check_random_state(None) would draw from NumPy's global generator, and so move it.
+        random = (
+            np.random.RandomState() if self.random_state is None else check_random_state(self.random_state)
+        )
+        self.pairs_, self.bounds_ = draw_pairs(rows, count, random), distance_bounds(rows, random)
+        first, second = self.pairs_.T
+        similar = labels[first] == labels[second]
+        signs, bounds = np.where(similar, 1.0, -1.0), self.bounds_[np.where(similar, 0, 1)]
+        L, self.n_iter_, settled = solve(rows[first] - rows[second], signs, bounds, gamma, tol, max_iter)
+        if not settled:
+            warn_at_limit(self)
+        self.components_ = leading_rows(principal_axes(L, rows), len(L))
+        return self

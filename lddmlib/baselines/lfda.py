@@ -1,0 +1,92 @@
+"""Local Fisher discriminant analysis (Sugiyama, 2007)."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lddmlib._neighbours import blocks, round_off, squared_distances
+from lddmlib._validation import Floats, Ints, check_count, check_number, check_training_data
+from lddmlib.baselines._linear import GlobalMetric, check_components, leading_rows
+from lddmlib.baselines._scatter import (
+    centred,
+    discriminants,
+    pair_scatter,
+    scatter,
+    split_classes,
+    standard_frame,
+)
+
+
+def local_scales(X: Floats, k: int) -> Floats:
+    """σ_i: the distance from each centred row to its k-th nearest other row, or to the farthest."""
+    k = min(k, len(X) - 1)  # place 0 is the row itself
+    squares = np.empty(len(X))
+    for part in blocks(len(X), len(X), at_least=32):
+        squares[part] = np.partition(squared_distances(X[part], X), k, axis=1)[:, k]
+    return np.sqrt(np.where(squares > round_off(X), squares, 0))
+
+
+def affinity_scatter(X: Floats, Z: Floats, k: int) -> Floats:
+    """½ Σ_ij A_ij (z_i − z_j)(z_i − z_j)ᵀ in one class, where A_ij = exp(−‖x_i − x_j‖² / σ_i σ_j)."""
+    X = centred(X)
+    scales = local_scales(X, k)
+    X, Z, scales = X[scales > 0], centred(Z)[scales > 0], scales[scales > 0]  # A_ij = 0 where σ_i = 0
+    total = np.zeros((Z.shape[1], Z.shape[1]))
+    for part in blocks(len(X), len(X), at_least=32):
+        exponents = squared_distances(X[part], X)
+        exponents *= -1 / scales
+        exponents /= scales[part, None]
+        total += pair_scatter(Z[part], Z, np.exp(exponents, out=exponents))
+    return total / 2
+
+
+def local_scatters(X: Floats, Z: Floats, labels: Ints, k: int) -> tuple[Floats, Floats]:
+    """The local between-class and within-class scatters of Z, with affinities measured on X.
+
+    Pairs from different classes all weigh 1/n, so the total scatter accounts for them at once.
+    """
+    between, within = scatter(Z), np.zeros((Z.shape[1], Z.shape[1]))
+    for X_class, Z_class in zip(split_classes(X, labels), split_classes(Z, labels), strict=True):
+        local = affinity_scatter(X_class, Z_class, k)
+        within += local / len(Z_class)
+        between += (local - len(Z_class) * scatter(Z_class)) / len(Z)
+    return between - within, within
+
+
+class LFDA(GlobalMetric):
+    """Fisher's discriminants with far-apart classmates discounted, so a class may have several modes.
+
+    Fitting takes O(d Σ n_c² + n d² + d³) time for classes of n_c rows, in blocks of rows.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        Directions to keep. The default is all.
+    n_neighbors : int, default=7
+        A row's local scale is the distance to this classmate. The default is Sugiyama's.
+    ridge : float, default=1e-6
+        Added to the within-class scatter of the standardised features, as a share of its mean
+        eigenvalue. The default is ours.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        The map L: generalised eigenvectors, best first, each times the root of its eigenvalue.
+    """
+
+    def __init__(self, n_components: int | None = None, *, n_neighbors: int = 7, ridge: float = 1e-6):
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.ridge = ridge
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Find the local discriminants."""
+        rows, labels = check_training_data(self, X, y)
+        count = check_components(self.n_components, rows.shape[1])
+        k = check_count("n_neighbors", self.n_neighbors)
+        ridge = check_number("ridge", self.ridge, 0, above=True)
+        Z, T = standard_frame(rows)
+        values, axes = discriminants(*local_scatters(rows, Z, labels, k), ridge)
+        self.components_ = leading_rows(np.sqrt(np.maximum(values, 0))[:, None] * axes @ T, count)
+        return self

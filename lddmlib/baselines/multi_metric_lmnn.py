@@ -1,0 +1,120 @@
+"""LMNN with one metric for each group of training rows (Weinberger and Saul, 2008 and 2009)."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.cluster import KMeans
+
+from lddmlib._base import Classifier
+from lddmlib._neighbours import blocks, knn_vote, round_off, squared_distances
+from lddmlib._validation import (
+    Floats,
+    Ints,
+    check_count,
+    check_number,
+    check_one_query,
+    check_queries,
+    check_training_data,
+)
+from lddmlib.baselines._linear import warn_at_limit
+from lddmlib.baselines._margin import minimise
+from lddmlib.baselines.lmnn import whitened_problem
+
+
+class MultiMetricLMNN(Classifier):
+    """k-NN in which the distance to a training row is measured by the metric of that row's group.
+
+    All the metrics minimise one LMNN loss together; the shared margin makes their scales comparable.
+    They start as copies of LMNN's metric. A joint step costs about as much as one of LMNN's.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=3
+        Targets of each training row, and voters for each query. The paper's default.
+    n_clusters : int, optional
+        Group the rows by k-means under LMNN's metric. The default is one group for each class.
+    n_steps : int, default=50
+        Most joint steps. The metrics overfit if they run to the optimum, so this is a regulariser
+        and reaching it is no failure; 0 gives LMNN. The default is ours.
+    push, tol, max_iter
+        As in `LMNN`. `max_iter` limits the search for the shared start.
+    random_state : int, RandomState or None, default=0
+        Seeds k-means; unused without `n_clusters`.
+
+    Attributes
+    ----------
+    groups_ : ndarray of shape (n_samples,)
+        Each training row's position in the result of `local_metric`.
+    n_iter_ : int
+        Steps made towards the shared start.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 3,
+        n_clusters: int | None = None,
+        n_steps: int = 50,
+        push: float = 0.5,
+        tol: float = 1e-4,
+        max_iter: int = 2000,
+        random_state: int | np.random.RandomState | None = 0,
+    ):
+        self.n_neighbors = n_neighbors
+        self.n_clusters = n_clusters
+        self.n_steps = n_steps
+        self.push = push
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn one LMNN metric, then let each group's copy of it go its own way."""
+        rows, self._labels = check_training_data(self, X, y)
+        k, push = (
+            check_count("n_neighbors", self.n_neighbors),
+            check_number("push", self.push, 0, 1, above=True),
+        )
+        tol, max_iter = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
+        n_steps = check_count("n_steps", self.n_steps, 0)
+        problem, T = whitened_problem(rows, self._labels, k, push)
+        shared, self.n_iter_, settled = minimise(np.eye(len(T))[None], problem, tol, max_iter)
+        if not settled:
+            warn_at_limit(self)
+        self.groups_ = self._group(problem.X @ shared[0].T)
+        copies = np.repeat(shared, self.groups_.max() + 1, axis=0)
+        maps, _, _ = minimise(copies, problem._replace(groups=self.groups_), tol, n_steps)
+        self._maps, self._centre = maps @ T, rows.mean(axis=0)
+        self._mapped = [(rows[self.groups_ == g] - self._centre) @ L.T for g, L in enumerate(self._maps)]
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return the class shares among each query's nearest training rows."""
+        queries = check_queries(self, X) - self._centre
+        parts = blocks(len(queries), len(self._labels), at_least=32)
+        return np.vstack([self._vote(queries[part]) for part in parts])
+
+    def local_metric(self, x: Any) -> Floats:
+        """Return the matrices P_g, shape (n_groups, d, d), that measure distances from the query x.
+
+        The squared distance to training row j is (x − x_j)ᵀ P_g (x − x_j), with g = `groups_[j]`.
+        The metrics belong to the training rows, so every query gets the same ones.
+        """
+        check_one_query(self, x)
+        return self._maps.mT @ self._maps
+
+    def _group(self, mapped: Floats) -> Ints:
+        if self.n_clusters is None:
+            return self._labels
+        seed = np.random.RandomState() if self.random_state is None else self.random_state
+        clusters = KMeans(check_count("n_clusters", self.n_clusters), random_state=seed).fit_predict(mapped)
+        return np.unique(clusters, return_inverse=True)[1]
+
+    def _vote(self, queries: Floats) -> Floats:
+        views = queries @ self._maps.mT  # the queries as each group sees them
+        distances = np.empty((len(queries), len(self._labels)))
+        for group, members in enumerate(self._mapped):
+            distances[:, self.groups_ == group] = squared_distances(views[group], members)
+        floor = round_off(views).max(axis=0)
+        return knn_vote(distances, self._labels, len(self.classes_), self.n_neighbors, floor)

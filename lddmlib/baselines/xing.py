@@ -1,0 +1,118 @@
+"""Metric learning from similar and dissimilar pairs (Xing, Ng, Jordan and Russell, 2002)."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lddmlib._neighbours import NORM_TOLERANCE, blocks, squared_distances, squared_norms
+from lddmlib._validation import Floats, Ints, check_count, check_number, check_training_data
+from lddmlib.baselines._linear import (
+    GlobalMetric,
+    check_components,
+    leading_rows,
+    principal_axes,
+    warn_at_limit,
+)
+from lddmlib.baselines._scatter import pair_scatter, scatter, split_classes, standard_frame, whitening
+
+
+def similar_scatter(X: Floats, labels: Ints) -> Floats:
+    """Σ δδᵀ over all pairs of classmates, which is Σ_c n_c S_c for class scatters S_c."""
+    return np.sum([len(members) * scatter(members) for members in split_classes(X, labels)], axis=0)
+
+
+def dissimilar_scatter(Z: Floats, labels: Ints, L: Floats) -> Floats:
+    """G = Σ δδᵀ / ‖Lδ‖ over pairs from different classes.
+
+    The objective g = Σ ‖Lδ‖ is then tr(L G Lᵀ), and its gradient is LG.
+    """
+    mapped = Z @ L.T
+    floor = NORM_TOLERANCE * squared_norms(mapped).max()  # rows of two classes may coincide
+    G = np.zeros((Z.shape[1], Z.shape[1]))
+    for label in range(labels.max()):
+        own, later = np.flatnonzero(labels == label), labels > label
+        Z_later, mapped_later = Z[later], mapped[later]
+        for part in blocks(len(own), len(Z_later), at_least=128):
+            W = squared_distances(mapped[own[part]], mapped_later)
+            W += floor
+            np.reciprocal(np.sqrt(W, out=W), out=W)
+            G += pair_scatter(Z[own[part]], Z_later, W)
+    return G
+
+
+def ascend(Z: Floats, labels: Ints) -> Iterator[tuple[Floats, float]]:
+    """Yield ever better maps with ‖L‖_F = 1, each with a bound on its relative gap to the optimum.
+
+    The step L ← LG never lowers g, since g is convex in L. A higher power of G is a longer step:
+    we lengthen it while that pays, and return to the safe step when it does not.
+    """
+    L = np.eye(Z.shape[1]) / np.sqrt(Z.shape[1])
+    G, power = dissimilar_scatter(Z, labels, L), 1.0
+    while True:
+        g = np.vdot(L @ G, L)
+        values, axes = np.linalg.eigh(G)
+        yield L, np.sqrt(values[-1] / g) - 1
+        trial = L @ (axes * np.maximum(values / values[-1], 0) ** power) @ axes.T
+        trial /= np.linalg.norm(trial)
+        trial_G = dissimilar_scatter(Z, labels, trial)
+        if power == 1 or np.vdot(trial @ trial_G, trial) > g:
+            L, G, power = trial, trial_G, 2 * power
+        else:
+            power = 1.0
+
+
+class Xing(GlobalMetric):
+    """Spread the pairs from different classes as far as possible, for a fixed spread of classmates.
+
+    Maximises Σ ‖L(x_i − x_j)‖ over dissimilar pairs, subject to Σ ‖L(x_i − x_j)‖² ≤ 1 over similar
+    ones. The problem is the paper's and the solver is ours. The optimum often has very low rank.
+    A step takes O(n² d) time, in blocks of rows.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        Directions to keep. The default is all.
+    ridge : float, default=1e-6
+        Added to the similar pairs' scatter of the standardised features, as a share of its mean
+        eigenvalue. This and the next two defaults are ours.
+    tol : float, default=1e-4
+        Stop when the objective is provably within this share of the optimum.
+    max_iter : int, default=1000
+        Limit on the steps.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        The map L, its rows ordered by the variance that they give the training data.
+    n_iter_ : int
+        Steps taken.
+    """
+
+    def __init__(
+        self, n_components: int | None = None, *, ridge: float = 1e-6, tol: float = 1e-4, max_iter: int = 1000
+    ):
+        self.n_components = n_components
+        self.ridge = ridge
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the metric from all pairs of rows."""
+        rows, labels = check_training_data(self, X, y)
+        count = check_components(self.n_components, rows.shape[1])
+        ridge = check_number("ridge", self.ridge, 0, above=True)
+        tol, max_iter = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
+        Z, T = standard_frame(rows)
+        white = whitening(similar_scatter(Z, labels), ridge)  # the constraint becomes ‖L‖_F = 1
+        self.n_iter_ = 0
+        for L, gap in islice(ascend(Z @ white, labels), 1, max_iter + 1):  # noqa: B007
+            self.n_iter_ += 1
+            if gap < tol:
+                break
+        else:
+            warn_at_limit(self)
+        self.components_ = leading_rows(principal_axes(L @ white @ T, rows), count)
+        return self
