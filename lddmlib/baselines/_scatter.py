@@ -22,7 +22,7 @@ def standard_frame(X: Floats) -> tuple[Floats, Floats]:
     X = centred(X)
     spread = X.std(axis=0)
     if not spread.any():
-        raise ValueError("Every feature is constant, so there is no metric to learn.")
+        return X[:, :1], np.zeros((1, X.shape[1]))  # identical rows: one axis, which measures nothing
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
     variances, axes = np.linalg.eigh(scatter(X * scale))
     T = axes.T[variances > NO_VARIANCE * variances[-1]] * scale

@@ -20,7 +20,7 @@ def distance_bounds(X: Floats, random: np.random.RandomState) -> Floats:
     """u and ℓ: the 5th and 95th percentiles of the squared distances between distinct rows."""
     distinct = np.unique(X, axis=0)
     if len(distinct) == 1:
-        raise ValueError("Every feature is constant, so there is no metric to learn.")
+        return np.zeros(2)
     return np.percentile(pdist(random.permutation(distinct)[:ROWS_FOR_BOUNDS], "sqeuclidean"), [5, 95])
 
 

@@ -20,6 +20,8 @@ def covariance_root(X: Floats) -> Floats:
 def inverse_covariance_root(X: Floats) -> Floats:
     """L with LᵀL = Cov(X)⁺. Rank is judged on standardised features, so a small unit is not lost."""
     Z, T = standard_frame(X)
+    if not Z.any():
+        return T
     L = (T / Z.std(axis=0, ddof=1)[:, None])[::-1]
     # The pseudo-inverse ignores whatever part of a query lies outside the span of the rows.
     span = np.linalg.qr((T * X.var(axis=0)).T)[0]

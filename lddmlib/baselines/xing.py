@@ -1,7 +1,5 @@
 """Metric learning from similar and dissimilar pairs (Xing, Ng, Jordan and Russell, 2002)."""
 
-from collections.abc import Iterator
-from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -43,25 +41,34 @@ def dissimilar_scatter(Z: Floats, labels: Ints, L: Floats) -> Floats:
     return G
 
 
-def ascend(Z: Floats, labels: Ints) -> Iterator[tuple[Floats, float]]:
-    """Yield ever better maps with ‖L‖_F = 1, each with a bound on its relative gap to the optimum.
+def ascend(Z: Floats, labels: Ints, tol: float, max_iter: int) -> tuple[Floats, int, bool]:
+    """Maximise g subject to ‖L‖_F = 1. Returns L, the passes made and whether they sufficed.
 
     The step L ← LG never lowers g, since g is convex in L. A higher power of G is a longer step:
     we lengthen it while that pays, and return to the safe step when it does not.
     """
     L = np.eye(Z.shape[1]) / np.sqrt(Z.shape[1])
-    G, power = dissimilar_scatter(Z, labels, L), 1.0
-    while True:
-        g = np.vdot(L @ G, L)
-        values, axes = np.linalg.eigh(G)
-        yield L, np.sqrt(values[-1] / g) - 1
-        trial = L @ (axes * np.maximum(values / values[-1], 0) ** power) @ axes.T
-        trial /= np.linalg.norm(trial)
-        trial_G = dissimilar_scatter(Z, labels, trial)
-        if power == 1 or np.vdot(trial @ trial_G, trial) > g:
-            L, G, power = trial, trial_G, 2 * power
+    if not Z.any():
+        return L, 1, True
+    best, power = 0.0, 1.0
+    for n_iter in range(1, max_iter + 1):
+        G = dissimilar_scatter(Z, labels, L)
+        g = float(np.vdot(L @ G, L))
+        if power == 1 or g > best:
+            kept, best, (values, axes), power = L, g, np.linalg.eigh(G), 2 * power
+            # By the Cauchy-Schwarz inequality, no map can score above √(g λ_max(G)).
+            if np.sqrt(values[-1] / g) <= 1 + tol:
+                return L, n_iter, True
         else:
             power = 1.0
+        L = _step(kept, values, axes, power)
+    return _step(kept, values, axes, 1), max_iter, False
+
+
+def _step(L: Floats, values: Floats, axes: Floats, power: float) -> Floats:
+    """L Gᵖ, scaled to unit norm, given the eigenvalues and eigenvectors of G."""
+    moved = L @ (axes * np.maximum(values / values[-1], 0) ** power) @ axes.T
+    return moved / np.linalg.norm(moved)
 
 
 class Xing(GlobalMetric):
@@ -69,7 +76,7 @@ class Xing(GlobalMetric):
 
     Maximises Σ ‖L(x_i − x_j)‖ over dissimilar pairs, subject to Σ ‖L(x_i − x_j)‖² ≤ 1 over similar
     ones. The problem is the paper's and the solver is ours. The optimum often has very low rank.
-    A step takes O(n² d) time, in blocks of rows.
+    A pass takes O(n² d) time, in blocks of rows.
 
     Parameters
     ----------
@@ -81,14 +88,14 @@ class Xing(GlobalMetric):
     tol : float, default=1e-4
         Stop when the objective is provably within this share of the optimum.
     max_iter : int, default=1000
-        Limit on the steps.
+        Limit on the passes over the pairs.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_features)
         The map L, its rows ordered by the variance that they give the training data.
     n_iter_ : int
-        Steps taken.
+        Passes made.
     """
 
     def __init__(
@@ -107,12 +114,8 @@ class Xing(GlobalMetric):
         tol, max_iter = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
         Z, T = standard_frame(rows)
         white = whitening(similar_scatter(Z, labels), ridge)  # the constraint becomes ‖L‖_F = 1
-        self.n_iter_ = 0
-        for L, gap in islice(ascend(Z @ white, labels), 1, max_iter + 1):  # noqa: B007
-            self.n_iter_ += 1
-            if gap < tol:
-                break
-        else:
+        L, self.n_iter_, settled = ascend(Z @ white, labels, tol, max_iter)
+        if not settled:
             warn_at_limit(self)
         self.components_ = leading_rows(principal_axes(L @ white @ T, rows), count)
         return self
