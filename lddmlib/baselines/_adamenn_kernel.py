@@ -1,38 +1,115 @@
 """`adamenn.discrepancies`, compiled. Read that one for the method; this one is only quicker.
 
 Nearly all of ADAMENN's work is finding the k-th smallest of a list. Partial sorts branch on every
-element. Counting the values below a guess does not, and the processor does several at a time.
+element. Counting the values below a guess does not, and on 32-bit integers the processor counts
+eight at a time. So distances and gaps become integer keys, finer than the tolerances for ties.
 """
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from lddmlib._neighbours import NORM_TOLERANCE, RELATIVE_TOLERANCE
 from lddmlib._validation import Floats, Ints
 
-HUGE = 1e300
+Keys = NDArray[np.int32]
+GAP_TOLERANCE = 1e-8  # gaps in one feature are equal if they agree to this share of its range
+TICKS = 2**30  # steps across a feature's range
+PADDING = 2**31 - 1  # fills lists up to a multiple of 32, which the vector loops take without a remainder
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _split(values: Floats, guess: float) -> tuple[int, float, float]:
-    """How many values are at most `guess`, the largest of those, and the smallest of the rest."""
-    count, below, above = 0, -HUGE, HUGE
-    for i in range(len(values)):
-        value = values[i]
-        small = value <= guess
-        count += small
-        left, right = (value if small else -HUGE), (HUGE if small else value)
-        below = left if left > below else below
-        above = right if right < above else above
-    return count, below, above
+def to_ticks(rows: Floats) -> Keys:
+    """Each feature as whole steps across its range, shape (d, n)."""
+    ranges = np.ptp(rows, axis=0)
+    shares = (rows - rows.min(axis=0)) / np.where(ranges > 0, ranges, 1)
+    return np.ascontiguousarray(np.rint(shares.T * TICKS), dtype=np.int32)
 
 
 @njit(cache=True, nogil=True)
-def _kth_smallest(values: Floats, k: int, guess: float) -> float:
-    """The k-th smallest value, for any `guess`; a good one saves steps."""
-    low, high, n_low, n_high = -HUGE, HUGE, 0, len(values)  # n_low values are < low, n_high are <= high
+def compiled_discrepancies(
+    ticks: Keys, labels: Ints, probes: Ints, products: Floats, lengths: Floats, K1: int, K2: int, L: int
+) -> Floats:
+    """r_f(z) for each probe. The squared distance from probe p to row i is lengths[z] + products[p, i] + lengths[i]."""
+    d, n = ticks.shape
+    n_classes = labels.max() + 1
+    table = np.zeros((len(probes), d))
+    distances, near_distances = np.empty(n), np.empty(K2)
+    near, closest = np.empty(n + 1, np.uint32), np.empty(K2 + 1, np.uint32)
+    keys, gaps, near_labels = _padded(n), _padded(K2), _padded(K2)
+    shares, inside, tied = np.empty(n_classes), np.empty(n_classes), np.empty(n_classes)
+    unit = 1 / max(lengths.mean(), 1e-300)  # keeps the distances within float32's range
+    slack = int(GAP_TOLERANCE * TICKS)
+    wide, narrow, edges = 0, 0, np.zeros(d, np.int64)  # each probe's answers are the next one's guesses
+
+    for p in range(len(probes)):
+        z = probes[p]
+        own_length = lengths[z]
+        floor = 2 * NORM_TOLERANCE * own_length * unit + 1e-30
+        for i in range(n):
+            distances[i] = max(own_length + products[p, i] + lengths[i], 0.0) * unit + 3 * floor
+        distances[z] = 0  # z comes first, even before its copies
+        wide = _nearest(distances, K2, floor, wide, keys, near)
+        for i in range(K2):
+            near_distances[i], near_labels[i] = distances[near[i]], labels[near[i]]
+        narrow = _nearest(near_distances, K1, floor, narrow, gaps, closest)
+        shares[:] = 0
+        for i in range(K1):
+            shares[near_labels[closest[i]]] += 1 / K1
+
+        for f in range(d):
+            centre = ticks[f, z]
+            for i in range(K2):
+                gaps[i] = ticks[f, near[i]]
+            for i in range(K2):
+                gaps[i] = abs(np.int32(gaps[i] - centre))
+            edge = edges[f] = _kth_smallest(gaps, K2, L, edges[f])
+            places, n_tied = L, 0
+            for j in range(n_classes):
+                below, level = _count_class(gaps, near_labels, j, edge - slack, edge + slack)
+                inside[j], tied[j] = below, level
+                places, n_tied = places - below, n_tied + level
+            for j in range(n_classes):
+                strip = (inside[j] + tied[j] * places / n_tied) / L
+                if strip > 0:
+                    table[p, f] += (shares[j] - strip) ** 2 / strip
+    return table
+
+
+@njit(cache=True, nogil=True)
+def _padded(length: int) -> Keys:
+    return np.full(-(-length // 32) * 32, PADDING, np.int32)
+
+
+@njit(cache=True, nogil=True)
+def _nearest(distances: Floats, k: int, floor: float, guess: int, keys: Keys, out: Ints) -> int:
+    """Write `_neighbours.nearest` of one row to out[:k], and return the k-th key."""
+    for i in range(len(distances)):
+        keys[i] = np.float32(min(distances[i], 1e38)).view(np.int32)  # positive floats sort as their bits do
+    key = _kth_smallest(keys, len(distances), k, guess)
+    kth = np.float64(np.int32(key).view(np.float32))
+    low, high = kth * (1 - RELATIVE_TOLERANCE) - floor, kth * (1 + RELATIVE_TOLERANCE) + floor
+    found = np.uint64(0)
+    for i in range(len(distances)):
+        out[found] = i
+        found += np.uint64(distances[i] <= high)
+    if found > k:
+        places, kept = k, 0
+        for i in range(found):
+            places -= distances[out[i]] < low
+        for i in range(found):
+            is_tied = distances[out[i]] >= low
+            places -= is_tied
+            out[kept] = out[i]
+            kept += (not is_tied) | (places >= 0)
+    return key
+
+
+@njit(cache=True, nogil=True)
+def _kth_smallest(keys: Keys, length: int, k: int, guess: int) -> int:
+    """The k-th smallest of non-negative keys, for any `guess`; a good one saves steps."""
+    low, high, n_low, n_high = 0, PADDING, 0, length  # n_low keys are < low, and n_high are <= high
     while True:
-        count, below, above = _split(values, guess)
+        count, below, above = _split(keys, guess)
         if count == k:
             return below
         if count == k - 1:
@@ -41,89 +118,32 @@ def _kth_smallest(values: Floats, k: int, guess: float) -> float:
             high, n_high = below, count
         else:
             low, n_low = above, count
-        if low >= high:
-            return high
-        if high == HUGE:
-            guess = max(low, low * min(k / (count + 0.5), 2.0))
-        elif low == -HUGE:
-            guess = high * k / (count + 1) if high > 0 else 2 * high - 1e-300
+        if low == high:
+            return low
+        if high == PADDING:
+            guess = min(int(low * min(k / (count + 0.5), 2.0)), PADDING - 1)
         else:
-            guess = low + (high - low) * min(max((k - n_low - 0.5) / (n_high - n_low), 0.1), 0.9)
-        if guess >= high:
-            guess = np.nextafter(high, -HUGE)
+            guess = low + int((high - low) * min(max((k - n_low - 0.5) / (n_high - n_low), 0.05), 0.95))
 
 
 @njit(cache=True, nogil=True)
-def _nearest(distances: Floats, k: int, floor: float, guess: float, out: Ints) -> float:
-    """Write `_neighbours.nearest` of one row to out[:k], and return the k-th distance."""
-    kth = _kth_smallest(distances, k, guess)
-    slack = RELATIVE_TOLERANCE * abs(kth) + floor
-    found = 0
-    for i in range(len(distances)):
-        out[np.uint64(found)] = i
-        found += distances[i] <= kth + slack
-    if found > k:
-        places = k
-        for i in out[:found]:
-            places -= distances[i] < kth - slack
-        kept = 0
-        for i in out[:found]:
-            tied = distances[i] >= kth - slack
-            places -= tied
-            out[kept] = i
-            kept += (not tied) | (places >= 0)
-    return kth
+def _split(keys: Keys, guess: int) -> tuple[int, int, int]:
+    """How many keys are at most `guess`, the largest of those, and the smallest of the rest."""
+    # As unsigned numbers, differences on the wrong side of the guess wrap round and lose the minimum.
+    pivot, count, down, up = np.int32(guess), np.int32(0), np.uint32(2**32 - 1), np.uint32(2**32 - 1)
+    for i in range(len(keys)):
+        count = np.int32(count + (keys[i] <= pivot))
+        down = min(down, np.uint32(pivot - keys[i]))
+        up = min(up, np.uint32(keys[i] - pivot - 1))
+    return int(count), guess - int(down), guess + 1 + int(up)
 
 
 @njit(cache=True, nogil=True)
-def compiled_discrepancies(
-    columns: Floats, labels: Ints, probes: Ints, products: Floats, lengths: Floats, K1: int, K2: int, L: int
-) -> Floats:
-    d, n = columns.shape
-    n_classes = labels.max() + 1
-    table = np.zeros((len(probes), d))
-    near, closest, by_class = np.empty(n + 1, np.uint32), np.empty(K2 + 1, np.uint32), np.empty(K2, np.uint32)
-    distances, gaps = np.empty(n), np.empty(K2)
-    shares, starts = np.empty(n_classes), np.empty(n_classes + 1, np.int64)
-    inside, tied = np.empty(n_classes), np.empty(n_classes)
-    wide, narrow, edges = 0.0, 0.0, np.zeros(d)
-    for p, z in enumerate(probes):
-        for i in range(n):
-            distances[i] = products[p, i] + lengths[i] + lengths[z]
-        floor = 2 * NORM_TOLERANCE * lengths[z]
-        distances[z] = -3 * floor - 1e-300
-        wide = _nearest(distances, K2, floor, wide, near)
-        for i in range(K2):
-            gaps[i] = distances[near[i]]
-        narrow = _nearest(gaps, K1, floor, narrow, closest)
-        shares[:] = 0
-        for i in closest[:K1]:
-            shares[labels[near[i]]] += 1 / K1
-        starts[:] = 0
-        for i in near[:K2]:
-            starts[labels[i]] += 1
-        for j in range(n_classes):
-            starts[j + 1] += starts[j]
-        for i in near[:K2]:
-            starts[labels[i]] -= 1
-            by_class[starts[labels[i]]] = i
-        for f in range(d):
-            centre = columns[f, z]
-            for i in range(K2):
-                gaps[i] = abs(columns[f, by_class[i]] - centre)
-            edge = edges[f] = _kth_smallest(gaps, L, edges[f])
-            slack = RELATIVE_TOLERANCE * edge + NORM_TOLERANCE * abs(centre)
-            n_inside, n_tied = 0, 0
-            for j in range(n_classes):
-                a, b = 0, 0
-                for i in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):
-                    a += gaps[i] < edge - slack
-                    b += gaps[i] <= edge + slack
-                inside[j], tied[j] = a, b - a
-                n_inside += a
-                n_tied += b - a
-            for j in range(n_classes):
-                strip = (inside[j] + tied[j] * (L - n_inside) / n_tied) / L
-                if strip > 0:
-                    table[p, f] += (shares[j] - strip) ** 2 / strip
-    return table
+def _count_class(gaps: Keys, labels: Keys, label: int, low: int, high: int) -> tuple[int, int]:
+    """How many gaps of one class are below `low`, and how many lie from `low` to `high`."""
+    below, up_to = np.int32(0), np.int32(0)
+    for i in range(len(gaps)):
+        member = labels[i] == np.int32(label)
+        below = np.int32(below + (member & (gaps[i] < np.int32(low))))
+        up_to = np.int32(up_to + (member & (gaps[i] <= np.int32(high))))
+    return int(below), int(up_to - below)

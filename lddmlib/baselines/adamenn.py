@@ -5,11 +5,8 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 
 from lddmlib._neighbours import (
-    NORM_TOLERANCE,
-    RELATIVE_TOLERANCE,
     blocks,
     nearest,
     round_off,
@@ -25,7 +22,7 @@ from lddmlib._validation import (
     check_training_data,
     resolve_size,
 )
-from lddmlib.baselines._adamenn_kernel import compiled_discrepancies
+from lddmlib.baselines._adamenn_kernel import GAP_TOLERANCE, compiled_discrepancies, to_ticks
 from lddmlib.baselines._per_query import PerQueryClassifier
 
 
@@ -45,7 +42,7 @@ def discrepancies(
     near = nearest(distances, K2, floor)
     gaps = np.abs(rows[near] - rows[probes, None]).mT  # (probes, d, K2)
     edge = np.sort(gaps, axis=2)[:, :, L - 1, None]
-    slack = RELATIVE_TOLERANCE * edge + NORM_TOLERANCE * np.abs(rows[probes, :, None])
+    slack = GAP_TOLERANCE * np.ptp(rows, axis=0)[:, None]
     inside = gaps < edge - slack
     tied = ~inside & (gaps <= edge + slack)
     places = inside + tied * (L - inside.sum(axis=2, keepdims=True)) / tied.sum(axis=2, keepdims=True)
@@ -54,8 +51,9 @@ def discrepancies(
 
 
 def feature_weights(mean_discrepancy: Floats, gain: float) -> Floats:
-    """w_f ∝ exp(c·R_f), where the relevance R_f is max r̄ − r̄_f. The maximum cancels."""
-    return softmax(-gain * mean_discrepancy, axis=-1)
+    """w_f ∝ exp(c·R_f), where the relevance R_f is max r̄ − r̄_f. Scaled by the largest, against overflow."""
+    scores = np.exp(-gain * (mean_discrepancy - mean_discrepancy.min(axis=-1, keepdims=True)))
+    return scores / scores.sum(axis=-1, keepdims=True)
 
 
 class ADAMENN(PerQueryClassifier):
@@ -123,7 +121,7 @@ class ADAMENN(PerQueryClassifier):
         self._resolve_sizes(len(rows))
         self._mean = rows.mean(axis=0)
         self._rows = rows - self._mean
-        self._columns = np.ascontiguousarray(self._rows.T)
+        self._columns, self._ticks = np.ascontiguousarray(self._rows.T), to_ticks(rows)
         self._first_pass = self._discrepancies(np.arange(len(rows)), np.ones(rows.shape[1]))
         return self
 
@@ -176,5 +174,5 @@ class ADAMENN(PerQueryClassifier):
         for part in blocks(len(probes), len(lengths), at_least=32):
             z = probes[part]
             distances = (-2 * weights * self._rows[z]) @ columns
-            table.append(compiled_discrepancies(columns, self._labels, z, distances, lengths, *sizes))
+            table.append(compiled_discrepancies(self._ticks, self._labels, z, distances, lengths, *sizes))
         return np.vstack(table)

@@ -17,7 +17,6 @@ from lddmlib._neighbours import (
 )
 from lddmlib._validation import (
     Floats,
-    Ints,
     Size,
     check_count,
     check_number,
@@ -25,6 +24,7 @@ from lddmlib._validation import (
     check_training_data,
     resolve_size,
 )
+from lddmlib.baselines._dann_kernel import in_chunks, local_scatters, mapped_distances
 from lddmlib.baselines._per_query import PerQueryClassifier
 
 
@@ -42,37 +42,14 @@ def tricube_weights(distances: Floats, floor: Floats) -> Floats:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def local_scatters(points: Floats, labels: Ints, weights: Floats, n_classes: int) -> tuple[Floats, Floats]:
-    """For each neighbourhood (q, k, d): the within-class scatter W, and rows H with B = HᵀH."""
-    by_class = (labels[:, None, :] == np.arange(n_classes)[:, None]) * weights[:, None, :]
-    priors = by_class.sum(axis=2, keepdims=True)
-    sums = by_class @ points
-    means = sums / np.where(priors > 0, priors, 1)
-    between = np.sqrt(priors) * (means - sums.sum(axis=1, keepdims=True))
-    second_moments = (points * weights[:, :, None]).mT @ points
-    return second_moments - sums.mT @ means, between
-
-
 def metric_factors(within: Floats, between: Floats, epsilon: float) -> Floats:
     """Maps L, shape (q, d + classes, d), with LᵀL = Σ = W⁻¹BW⁻¹ + εW⁻¹.
 
     Σ is usually written with W^(−1/2), but any factor of W⁻¹ serves, and Cholesky's is the cheapest.
+    Σ itself can span twelve orders of magnitude, so distances are taken from L.
     """
     sphere = np.array([dtrtri(factor, lower=True)[0] for factor in np.linalg.cholesky(within)])
     return np.concatenate([np.sqrt(epsilon) * sphere, between @ sphere.mT @ sphere], axis=1)
-
-
-def mapped_distances(maps: Floats, queries: Floats, columns: Floats) -> Floats:
-    """‖L(x − query)‖² under each query's own L. `columns` is the training rows' transpose over a row of ones.
-
-    Σ itself can span twelve orders of magnitude, so it is never formed.
-    """
-    affine = np.concatenate([maps, -maps @ queries[:, :, None]], axis=2)
-    distances = np.empty((len(queries), columns.shape[1]))
-    for part in blocks(len(queries), 4 * maps.shape[1] * columns.shape[1]):
-        mapped = affine[part] @ columns
-        np.einsum("qjn,qjn->qn", mapped, mapped, out=distances[part])
-    return distances
 
 
 class DANN(PerQueryClassifier):
@@ -142,6 +119,8 @@ class DANN(PerQueryClassifier):
         self._axes = self._usable_axes(rows - self._mean)
         self._rows = (rows - self._mean) @ self._axes
         self._spread = np.where(self._rows.any(axis=0), self._rows.std(axis=0), 1)
+        self._standard = self._rows / self._spread
+        self._chunks = in_chunks(self._standard)
         return self
 
     def local_metric(self, x: ArrayLike) -> Floats:
@@ -164,23 +143,20 @@ class DANN(PerQueryClassifier):
 
     def _adapted_distances(self, queries: Floats) -> Iterator[tuple[Floats, Floats]]:
         n, d = self._rows.shape
-        for part in blocks(len(queries), max(n, (self.neighborhood_size_ + d) * d), at_least=16):
+        for part in blocks(len(queries), 2 * (n + d * d), at_least=16):
             yield self._adapt(queries[part])[1:]
 
     def _adapt(self, queries: Floats) -> tuple[Floats, Floats, Floats]:
         """Each query's map (of features with unit variance), its distances, and their round-off."""
         queries = (queries - self._mean) @ self._axes
         distances, floor = squared_distances(queries, self._rows), round_off(queries)
-        queries, rows = queries / self._spread, self._rows / self._spread
-        columns, identity = np.vstack([rows.T, np.ones(len(rows))]), np.eye(rows.shape[1])
+        queries, identity = queries / self._spread, np.eye(len(self._spread))
         for _ in range(self.n_iter):
             near = nearest(distances, self.neighborhood_size_, floor)
             weights = tricube_weights(np.take_along_axis(distances, near, axis=1), floor)
-            within, between = local_scatters(
-                rows.take(near, axis=0), self._labels[near], weights, len(self.classes_)
-            )
+            within, between = local_scatters(self._standard, self._labels, near, weights)
             within = (within * identity if self.diagonal else within) + self.ridge * identity
             maps = metric_factors(within, between, self.epsilon)
-            distances = mapped_distances(maps, queries, columns)
+            distances = mapped_distances(maps, queries, self._chunks)[:, : len(self._rows)]
             floor = 1e-24 * squared_norms(maps).sum(axis=1) * (1 + squared_norms(queries))
         return maps, distances, floor

@@ -46,7 +46,7 @@ def project(prior: Floats, constraint: Constraint, direction: str = "cited") -> 
     Raises
     ------
     InfeasibleError
-        If b ≤ 0 and C has no negative eigenvalue.
+        If b ≤ 0 and C has no negative eigenvalue, or only ones too small to tell from round-off.
 
     Examples
     --------
@@ -60,7 +60,7 @@ def project(prior: Floats, constraint: Constraint, direction: str = "cited") -> 
         return np.array(prior, dtype=float)
     root = np.linalg.cholesky(prior)
     c, axes = np.linalg.eigh(root.T @ C @ root)
-    size = np.abs(c).max()
+    size = max(np.abs(c).max(), -b)
     c[np.abs(c) <= TOLERANCE * size] = 0  # round-off must not pass for a direction worth stretching
     if c[0] >= 0 and b <= 0:
         raise InfeasibleError(f"No metric has tr(PC) <= {b:g}, since C has no negative eigenvalue.")

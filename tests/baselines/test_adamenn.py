@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
+from sklearn.datasets import make_blobs
+from sklearn.neighbors import KNeighborsClassifier
+
+from lddmlib.baselines._adamenn_kernel import _kth_smallest, _padded
+from lddmlib.baselines.adamenn import ADAMENN, discrepancies
+
+X, y = make_blobs(120, n_features=4, centers=3, cluster_std=5.0, random_state=0)
+X, y, QUERIES = X[:100], y[:100], X[100:]
+
+
+def literal_pass(query, weights, K0=20, K1=3, K2=15, L=7):
+    def ranked(point):
+        return np.argsort((X - point) ** 2 @ weights)
+
+    r = np.zeros(4)
+    for z in X[ranked(query)[:K0]]:
+        shares = np.bincount(y[ranked(z)[:K1]], minlength=3) / K1
+        near = ranked(z)[:K2]
+        for f in range(4):
+            strip = np.bincount(y[near[np.argsort(np.abs(X[near, f] - z[f]))[:L]]], minlength=3) / L
+            r[f] += sum((p - q) ** 2 / q for p, q in zip(shares, strip, strict=True) if q) / K0
+    return softmax(5 * (r.max() - r))
+
+
+@pytest.mark.parametrize("n_iter", [1, 5])
+def test_weights_and_vote_are_the_literal_algorithms(n_iter):
+    model = ADAMENN(n_iter=n_iter).fit(X, y)
+    for query, proba in zip(QUERIES[:6], model.predict_proba(QUERIES), strict=False):
+        weights = np.ones(4)
+        for _ in range(n_iter):
+            weights = literal_pass(query, weights)
+        assert_allclose(model.local_metric(query), np.diag(weights))
+        voters = np.argsort((X - query) ** 2 @ weights)[:3]
+        assert_allclose(proba, np.bincount(y[voters], minlength=3) / 3, atol=1e-9)
+
+
+@pytest.mark.parametrize("sizes", [(3, 45, 22), (1, 1, 1), (5, 300, 300), (8, 64, 1)])
+@pytest.mark.parametrize("kind", ["continuous", "grid", "skewed", "huge"])
+def test_compiled_discrepancies_equal_their_definition(kind, sizes):
+    rng = np.random.default_rng(0)
+    normal, grid = rng.normal(size=(300, 4)), rng.integers(0, 3, (300, 4)) * [0.1, 0.1, 0.3, 0]
+    rows = {"continuous": normal, "grid": grid, "skewed": np.exp(normal), "huge": 1e30 * normal}[kind]
+    labels, weights, probes = rng.integers(0, 4, 300), np.array([0.4, 0.4, 0.05, 0.15]), np.arange(0, 300, 3)
+    K1, K2, L = sizes
+    model = ADAMENN(K1=K1, K2=K2, L=L).fit(rows, labels)
+    distances = cdist(rows[probes], rows, "sqeuclidean", w=weights)
+    distances[np.arange(100), probes] = -1
+    expected = discrepancies(rows, labels, probes, distances, np.zeros(100), *sizes)
+    assert_allclose(model._discrepancies(probes, weights), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("top", [1, 4, 1000, 2**31 - 2])
+def test_kth_smallest_for_every_k_and_any_guess(top):
+    keys = _padded(70)
+    keys[:70] = np.random.default_rng(0).integers(0, top, 70)
+    for guess in (0, top // 2, 2**31 - 2):
+        assert_array_equal([_kth_smallest(keys, 70, k, guess) for k in range(1, 71)], np.sort(keys[:70]))
+
+
+def test_no_gain_gives_euclidean_knn():
+    expected = KNeighborsClassifier(3).fit(X, y).predict_proba(QUERIES)
+    assert_allclose(ADAMENN(gain=0, n_iter=2).fit(X, y).predict_proba(QUERIES), expected, atol=1e-9)
+
+
+def test_a_strip_that_holds_every_neighbour_gives_equal_weights():
+    assert_allclose(ADAMENN(K2=20, L=20).fit(X, y).local_metric(QUERIES[0]), np.eye(4) / 4)
+
+
+@pytest.mark.parametrize("n_iter", [1, 5])
+def test_the_only_relevant_feature_weighs_most_near_the_boundary(n_iter):
+    rows = np.random.default_rng(0).uniform(-1, 1, (400, 4))
+    model = ADAMENN(n_iter=n_iter).fit(rows, rows[:, 2] > 0)
+    assert all(model.local_metric(query).diagonal().argmax() == 2 for query in rows[:8] * [1, 1, 0, 1])
+
+
+def test_several_k_at_once_equal_separate_models():
+    ks = [1, 4, 0.1, 999]
+    for k, proba in zip(ks, ADAMENN().fit(X, y)._proba_for_each_k(QUERIES, ks), strict=True):
+        assert_array_equal(proba, ADAMENN(k).fit(X, y).predict_proba(QUERIES))
+
+
+@pytest.mark.parametrize("name", ADAMENN().get_params())
+def test_bad_settings_are_named(name):
+    with pytest.raises(ValueError, match=name):
+        ADAMENN(**{name: -1}).fit(X, y)
