@@ -8,10 +8,12 @@ from lddmlib.baselines.lda import LDAMetric
 from lddmlib.baselines.lfda import LFDA
 from lddmlib.baselines.lmnn import LMNN
 from lddmlib.baselines.mahalanobis import Mahalanobis
+from lddmlib.baselines.metric_ensemble import MetricEnsemble
 from lddmlib.baselines.multi_metric_lmnn import MultiMetricLMNN
 from lddmlib.baselines.xing import Xing
 from lddmlib.lddm.estimator import LDDM
 from lddmlib.multiml.estimator import MultiML
+from lddmlib.plus.estimator import LDDMPlus
 
 __version__ = "1.0.0"
 
@@ -24,7 +26,9 @@ __all__ = [
     "LFDA",
     "LMNN",
     "LDAMetric",
+    "LDDMPlus",
     "Mahalanobis",
+    "MetricEnsemble",
     "MultiML",
     "MultiMetricLMNN",
     "Xing",

@@ -47,15 +47,18 @@ class DataUnavailableError(OSError):
     """A data set that is not shipped could be neither found nor downloaded."""
 
 
+def data_folder() -> Path:
+    return Path(os.environ.get("LDDMLIB_DATA") or pooch.os_cache("lddmlib")).expanduser().resolve()
+
+
 def fetch(file: str) -> Path:
     """Return the path of a checked copy. If LDDMLIB_DATA names a folder, nothing is downloaded."""
     address, checksum = UCI + FILES[file][0], FILES[file][1]
-    folder = os.environ.get("LDDMLIB_DATA")
-    path = Path(folder or pooch.os_cache("lddmlib")).expanduser() / file
+    path = data_folder() / file
     if path.is_file() and pooch.file_hash(path) == checksum:
         return path
     source = f"{file} (from {address}{', unpacked' if address.endswith('.Z') else ''})"
-    if folder:
+    if os.environ.get("LDDMLIB_DATA"):
         fault = "has the wrong checksum" if path.is_file() else "is missing"
         raise DataUnavailableError(f"{path} {fault}. Put an unchanged {source} there, or unset LDDMLIB_DATA.")
     try:

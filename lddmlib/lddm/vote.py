@@ -23,12 +23,16 @@ def rank_neighbours(distances: Floats, focal: Ints, y: Ints, size: int, norms: F
     """Keep each focal row's `size` nearest rows, given its squared distances to all rows and their ‖x‖²."""
     radii = distances * (1 - RELATIVE_TOLERANCE)
     radii -= NORM_TOLERANCE * norms
-    radii[np.arange(len(focal)), focal] = -np.inf
-    nearest = np.argpartition(radii, size - 1, axis=1)[:, :size]
-    radii = np.take_along_axis(radii, nearest, axis=1)
-    order = np.argsort(radii, axis=1)
-    radii = np.take_along_axis(radii, order, axis=1) - NORM_TOLERANCE * norms[focal, None]
-    return Cliques(radii, y[np.take_along_axis(nearest, order, axis=1)])
+    radii[np.arange(len(focal)), focal] = -1e300
+    # Sorting is twice as fast as argsorting, so each label rides in its radius's last bits, which are noise.
+    label_bits = 2 ** int(y.max()).bit_length() - 1
+    bits = radii.view(np.int64)
+    bits &= ~label_bits
+    bits |= y.astype(np.int64)
+    radii.partition(size - 1, axis=1)
+    bits = np.sort(radii[:, :size], axis=1).view(np.int64)
+    radii = (bits & ~label_bits).view(np.float64) - NORM_TOLERANCE * norms[focal, None]
+    return Cliques(radii, (bits & label_bits).astype(y.dtype))
 
 
 def single_votes(distances: Floats, cliques: Cliques, K: int, n_classes: int) -> tuple[Floats, Ints]:
@@ -80,7 +84,7 @@ def add_votes(
 
 @njit(cache=True, nogil=True)
 def _count_at_most(ascending: Floats, length: int, value: float) -> int:
-    """A binary search without branches, which the processor would mispredict. ascending[0] is −∞."""
+    """A binary search without branches, which the processor would mispredict. ascending[0] ≤ value."""
     last = 0
     while length > 1:
         half = length // 2

@@ -1,0 +1,62 @@
+"""LDDM's vote over one global metric: the last three columns of paper 1's Table 5."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from lddmlib._neighbours import squared_norms
+from lddmlib._validation import Floats, Ints, Size, check_queries, check_training_data
+from lddmlib.baselines.lfda import LFDA
+from lddmlib.lddm.ensemble import CliqueEnsemble
+
+
+class MetricEnsemble(CliqueEnsemble):
+    """Eq. 9-10 of the LDDM paper, with one learned metric in place of every A_i.
+
+    The paper does not say how its ensembles were built; this is our reading. Beyond the learner's own
+    cost, fitting takes O(n² d) time and O(n K) memory.
+
+    Parameters
+    ----------
+    learner : transformer, optional
+        Any scikit-learn transformer, such as `Xing()` or `LMNN()`. By default `LFDA()`.
+    K : int, float or "auto", default="auto"
+        As for `LDDM`.
+    n_jobs : int, optional
+        As for `LDDM`.
+
+    Attributes
+    ----------
+    learner_ : transformer
+        The fitted copy of `learner`.
+    K_ : int
+    """
+
+    def __init__(self, learner: Any = None, K: Size | str = "auto", n_jobs: int | None = None):
+        self.learner = learner
+        self.K = K
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the metric, then rank the training rows around each of them."""
+        rows, labels = check_training_data(self, X, y)
+        self.learner_ = clone(LFDA() if self.learner is None else self.learner).fit(rows, labels)
+        self.focal_indices_ = np.arange(len(rows))
+        return self._fit_votes(self._embed(rows), labels, _euclidean_metrics)
+
+    def _embed(self, rows: Floats) -> Floats:
+        return np.asarray(self.learner_.transform(rows), dtype=np.float64)
+
+    def _prepare(self, X: ArrayLike) -> Floats:
+        return self._embed(check_queries(self, X)) - self._centre
+
+    @staticmethod
+    def _lift(X: Floats) -> Floats:
+        """With one metric for all, (‖z‖², z, 1) is all that a squared distance needs of z."""
+        return np.column_stack([squared_norms(X), X, np.ones(len(X))])
+
+
+def _euclidean_metrics(focal: Ints, X: Floats, y: Ints, lifted: Floats) -> Floats:
+    return np.column_stack([np.ones(len(focal)), -2 * X[focal], squared_norms(X[focal])])

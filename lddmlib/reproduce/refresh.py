@@ -1,0 +1,28 @@
+"""For maintainers (`make refresh`): make a full run the reference, and execute the committed notebooks again."""
+
+import shutil
+from pathlib import Path
+
+from lddmlib._files import bundled
+from lddmlib.datasets.uci import NAMES
+from lddmlib.experiments.run import unavailable
+from lddmlib.reproduce.notebooks import execute, select
+from lddmlib.reproduce.workflow import reproduce
+
+
+def refresh(out: Path) -> None:
+    """The run is repeated from its cache, so that a quick or partial one is never promoted by mistake."""
+    if missing := unavailable(NAMES):
+        raise SystemExit("The reference run needs every data set. " + " ".join(missing.values()))
+    shutil.rmtree(out / "results", ignore_errors=True)
+    reproduce(out, "full", None, {}, -1, None)
+    shutil.rmtree(bundled("results"))
+    shutil.copytree(out / "results", bundled("results"))
+    for notebook in select(None):
+        print(f"Executing {notebook.name} with its defaults")
+        execute(notebook, out / notebook.name, {}, {})
+        shutil.move(out / notebook.name, notebook)
+
+
+if __name__ == "__main__":
+    refresh(Path("build"))

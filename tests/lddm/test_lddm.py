@@ -1,0 +1,202 @@
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import psutil
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import special_ortho_group
+from sklearn.datasets import make_blobs
+from sklearn.preprocessing import FunctionTransformer
+
+from lddmlib import KNN, LDDM, MetricEnsemble
+from lddmlib.datasets import load
+from lddmlib.lddm import reference
+from lddmlib.lddm.focal import choose_focals
+from lddmlib.lddm.metric import kept_directions
+
+
+def problem(seed, sizes=(30, 24, 6), d=5):
+    X, y = make_blobs(list(sizes), n_features=d, cluster_std=5.0, random_state=seed)
+    return X, y, X[:25] + np.random.default_rng(seed).normal(size=(25, d))
+
+
+@pytest.mark.parametrize(
+    ("seed", "k1", "k2", "beta", "K", "drop_energy"),
+    [(0, 9, 6, 0.1, 12, 0.8), (1, 3, 2, 0.5, 5, 0.5), (2, 40, 70, 2.0, 60, 0.95), (3, 12, 4, 0.1, 1, 0.0)],
+)
+def test_equals_the_literal_algorithm_1(seed, k1, k2, beta, K, drop_energy):
+    X, y, queries = problem(seed)
+    projections = reference.train(X, y, k1, k2, beta, drop_energy)
+    model = LDDM(k1=k1, k2=k2, beta=beta, K=K, drop_energy=drop_energy).fit(X, y)
+    expected = reference.predict_proba(X, y, projections, queries, K)
+    assert_allclose(model.predict_proba(queries), expected, atol=1e-9)
+    assert_allclose(model.votes(queries).mean(axis=1), expected, atol=1e-12)
+    for i, W in enumerate(projections):
+        assert_allclose(model.projection(i) @ model.projection(i).T, W @ W.T, atol=1e-8)
+
+
+def test_defaults_are_the_papers():
+    X, y, queries = problem(4)
+    model = LDDM().fit(X, y)
+    assert (model.k1_, model.k2_) == (9, 6)
+    assert model.K_ in (6, 12, 18)
+    expected = reference.predict_proba(X, y, reference.train(X, y, 9, 6, 0.1, 0.8), queries, model.K_)
+    assert_allclose(model.predict_proba(queries), expected, atol=1e-9)
+
+
+def test_figure_2_gives_five_sixths():
+    radii, angles = np.arange(9.0), np.arange(9.0)
+    X = np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
+    y = ["red", "red", "red", "blue", "red", "red", "blue", "blue", "blue"]
+    votes = LDDM(K=7, drop_energy=None).fit(X, y).votes([[5.5, 0], [0.5, 0], [7.5, 0]])[:, 0]
+    assert_allclose(votes, [[1 / 6, 5 / 6], [0, 1], [1 / 2, 1 / 2]])  # in the figure; nearest; outside V_K
+
+
+def test_no_other_projection_has_a_lower_eq_3():
+    X, y, _ = problem(5)
+    model = LDDM().fit(X, y)
+    same, other = model.vicinity(0)
+
+    def eq_3(W):
+        return np.sum(((X[same] - X[0]) @ W) ** 2) - 0.1 * np.sum(((X[other] - X[0]) @ W) ** 2)
+
+    W = model.projection(0)
+    assert eq_3(W) == pytest.approx(model.spectrum(0)[: W.shape[1]].sum())
+    assert all(eq_3(Q[:, : W.shape[1]]) > eq_3(W) for Q in special_ortho_group.rvs(5, 200, random_state=0))
+
+
+def test_vicinity_shrinks_for_a_small_class_alone_and_omits_the_focal_row():
+    X, y, _ = problem(0, sizes=(15, 15, 1))
+    model = LDDM(k1=5, k2=4).fit(X, y)
+    for i in range(len(X)):
+        same, other = model.vicinity(i)
+        assert (len(same), len(other)) == (0 if y[i] == 2 else 5, 4)
+        assert i not in same
+        assert np.all(y[same] == y[i])
+        assert np.all(y[other] != y[i])
+
+
+def test_equal_neighbours_are_taken_in_row_order():
+    X = 0.1 * np.array([[0, 0], [0, 1], [1, 0], [0, -1], [-1, 0], [5, 5]]) + 0.7
+    assert LDDM(k1=2).fit(X, [0, 0, 0, 0, 0, 1]).vicinity(0)[0].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("eigenvalues", "drop_energy", "n_kept"),
+    [
+        ([-1, 1, 2, 17], 0.8, 3),
+        ([-1, 1, 1, 8], 0.8, 1),  # 80% is not exceeded, and the equal pair goes together
+        ([-3, -2, 0, 1e-15], 0.8, 4),  # nothing is positive
+        ([1, 1.1, 1.2, 1.3], 0.8, 1),  # at least one stays
+        ([2, 2, 2, 2], 0.8, 4),
+        ([-1, 0, 1, 9], 1.0, 2),
+        ([1, 2, 3, 4], None, 4),
+    ],
+)
+def test_rule_for_the_dimension(eigenvalues, drop_energy, n_kept):
+    assert kept_directions(np.array([eigenvalues], float), drop_energy)[0].tolist() == [
+        i < n_kept for i in range(4)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_auto_K_is_best_when_each_row_is_left_out_of_the_vote(seed):
+    X, y, _ = problem(seed, sizes=(16, 14, 10), d=3)
+    projections, right = reference.train(X, y, 6, 4), dict.fromkeys((4, 8, 12), 0)
+    for j in range(len(X)):
+        rest = np.arange(len(X)) != j
+        for K in right:
+            proba = reference.predict_proba(
+                X[rest], y[rest], projections[:j] + projections[j + 1 :], X[[j]], K
+            )[0]
+            tied = rest & np.isin(y, np.flatnonzero(proba > proba.max() - 1e-12))
+            right[K] += KNN(1).fit(np.r_[X[tied], [[1e3] * 3]], np.r_[y[tied], 9]).predict(X[[j]])[0] == y[j]
+    assert max(right, key=right.get) == LDDM().fit(X, y).K_
+
+
+def test_compiled_vote_equals_the_readable_one_on_a_grid():
+    X, y = load("balance-scale")
+    model = LDDM(K=0.2).fit(X[::3], y[::3])
+    assert_allclose(model.predict_proba(X[::7]), model.votes(X[::7]).mean(axis=1), atol=1e-9)
+
+
+def test_one_fit_serves_smaller_Ks():
+    X, y, queries = problem(1)
+    for K, proba in zip((3, 9, 20), LDDM(K=20).fit(X, y)._proba_for_each_K(queries, [3, 9, 20]), strict=True):
+        assert_allclose(proba, LDDM(K=K).fit(X, y).predict_proba(queries), atol=1e-12)
+
+
+def test_uncovered_query_takes_the_nearest_rows_class():
+    X, y, _ = problem(2)
+    far, model = 1e3 * (X - X.mean(axis=0)), LDDM(K=3, drop_energy=None).fit(X, y)
+    assert not model.coverage(far).any()
+    assert model.coverage(X).all()
+    assert_array_equal(model.predict(far), KNN(1).fit(X, y).predict(far))
+
+
+def test_ensemble_given_one_of_lddms_metrics_casts_that_focal_samples_votes():
+    X, y, queries = problem(3)
+    model = LDDM(K=20).fit(X, y)
+    for i in range(0, len(X), 7):
+        ensemble = MetricEnsemble(
+            FunctionTransformer(lambda A, W: A @ W, kw_args={"W": model.projection(i)}), K=20
+        )
+        assert_allclose(ensemble.fit(X, y).votes(queries)[:, i], model.votes(queries)[:, i])
+
+
+def test_focal_sample_is_stratified_and_seeded():
+    y = np.repeat([0, 1, 2], [700, 298, 2])
+    chosen = choose_focals(y, 100, 1)
+    assert np.abs(np.bincount(y[chosen]) - [70, 30, 1]).max() <= 1
+    assert_array_equal(np.unique(y[chosen]), [0, 1, 2])
+    assert_array_equal(chosen, choose_focals(y, 0.1, 1))
+    assert not np.array_equal(chosen, choose_focals(y, 100, 2))
+    with pytest.raises(ValueError, match="fewer than the 3 classes"):
+        choose_focals(y, 2, 0)
+
+
+def test_n_focals_keeps_those_rows_votes():
+    X, y, queries = problem(0)
+    some = LDDM(K=10, n_focals=20).fit(X, y)
+    assert_allclose(some.votes(queries), LDDM(K=10).fit(X, y).votes(queries)[:, some.focal_indices_])
+
+
+@pytest.mark.parametrize(("shape", "advice"), [((200_000, 2), "n_focals"), ((100, 3000), "PCA")])
+def test_fit_past_memory_is_refused_with_the_remedy(monkeypatch, shape, advice):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=2e9))
+    with pytest.raises(MemoryError, match=f"needs about .* GB.*{advice}"):
+        LDDM().fit(np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % 2)
+
+
+def test_verbose_shows_progress(capsys):
+    LDDM(verbose=True).fit(*problem(0)[:2])
+    assert "100%" in capsys.readouterr().err
+
+
+GRID_RUN = """
+import hashlib, sys
+from sklearn.preprocessing import scale
+from lddmlib import LDDM
+from lddmlib.datasets import load
+for name in ("balance-scale", "car", "tic-tac-toe"):
+    X, y = load(name)
+    for rows in (X, scale(X)):
+        for step in (2, 11):
+            proba = LDDM(n_jobs=int(sys.argv[1])).fit(rows[::step], y[::step]).predict_proba(rows)
+            print(hashlib.sha256(proba.tobytes()).hexdigest())
+"""
+
+
+def test_grid_predictions_depend_on_neither_threads_nor_blas_kernel():
+    outputs = []
+    for kernel, threads in (("Haswell", "1"), ("Sandybridge", "2")):
+        environment = os.environ | {"OPENBLAS_CORETYPE": kernel, "OPENBLAS_NUM_THREADS": threads}
+        command = [sys.executable, "-c", GRID_RUN, threads]
+        outputs.append(
+            subprocess.run(command, env=environment, capture_output=True, check=True).stdout.split()
+        )
+    assert len(outputs[0]) == 12
+    assert outputs[0] == outputs[1]
