@@ -7,8 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from lddmlib._validation import Floats, Ints, Size, check_number, check_training_data, resolve_size
+from lddmlib._validation import (
+    Floats,
+    Ints,
+    Size,
+    check_number,
+    check_one_query,
+    check_training_data,
+    resolve_size,
+)
 from lddmlib.lddm.ensemble import CliqueEnsemble
+from lddmlib.lddm.explanation import Explanation, build_explanation
 from lddmlib.lddm.focal import choose_focals
 from lddmlib.lddm.metric import kept_directions, local_projections
 from lddmlib.lddm.quadratic import distance_coefficients, lift
@@ -125,6 +134,29 @@ class LDDM(CliqueEnsemble):
         eigenvalues, eigenvectors = np.linalg.eigh(self._scatter(i))
         W = eigenvectors[:, kept_directions(eigenvalues[None], self._drop_energy)[0]]
         return W * np.sign(W[np.abs(W).round(9).argmax(axis=0), np.arange(W.shape[1])])
+
+    def explain(self, x: Any) -> Explanation:
+        """Take one prediction apart: the votes of Eq. 9, and the features that the voters rely on.
+
+        The baseline holds the uniform votes of the focal rows that do not cover x, and any tie-break.
+        A voter relies on a feature as far as its metric keeps the gap between its classmates and its
+        rivals along that feature; it counts as far as its vote favours a class.
+        """
+        query, n_focals = check_one_query(self, x) - self._centre, len(self.focal_indices_)
+        votes, clique_sizes = self._single_votes(query[0])
+        shares, covers = votes.mean(axis=0), clique_sizes > 0
+        tie_break = self._settle_ties(shares[None].copy(), query)[0] - shares
+        baseline = votes[~covers].sum(axis=0) / n_focals + tie_break
+        voters, votes = self.focal_indices_[covers], votes[covers] / n_focals
+        gaps = np.reshape([self._kept_gap(i) for i in voters], (len(voters), query.shape[1]))
+        reliance = np.ptp(votes, axis=1) @ gaps**2
+        return build_explanation(self, voters, self._labels[voters], votes, baseline, reliance)
+
+    def _kept_gap(self, i: int) -> Floats:
+        """A_i times the step from the mean of row i and its classmates to the mean of its rivals."""
+        same, other = self.vicinity(i)
+        W = self.projection(i)
+        return W @ W.T @ (self._rows[other].mean(axis=0) - self._rows[np.r_[i, same]].mean(axis=0))
 
     def _scatter(self, i: int) -> Floats:
         same, other = (self._rows[rows] - self._rows[i] for rows in self.vicinity(i))

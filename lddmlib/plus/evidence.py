@@ -1,0 +1,55 @@
+"""The global metric: the one under which the labels are most probable, with a Burg divergence as prior."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from lddmlib._validation import Floats
+from lddmlib.plus.views import MAX_STEP, STEP_LENGTH, View
+
+START_RIDGE = 0.1
+RIDGE_LIMITS = (1e-4, 10.0)
+
+
+def learn_metric(view: View, rows: Floats, targets: Floats, n_steps: int) -> tuple[Floats, float]:
+    """Return a metric's root and a ridge, for warped rows and their centred one-hot labels.
+
+    Read the targets as a Gaussian process with covariance s² C, where C = K + 1 + ridge · I. The gradient
+    of its log likelihood with respect to K is, up to a factor, φφᵀ/s² − C⁻¹ with φ = C⁻¹ targets: what is
+    seen, less what the model expects to see. Each step multiplies a setting by the ratio of those two
+    terms, in the manner of MacKay's updates, so it stands still exactly where the gradient is 0.
+    """
+    root, ridge = _starting_root(view, rows), START_RIDGE
+    prior = 1 / _independent_targets(targets)
+    for _ in range(n_steps):
+        points = rows @ root
+        distances = view.distances(points, points)
+        expected = inverse_covariance(view.kernel(distances), ridge)
+        weights = expected @ targets
+        seen = weights @ (weights.T * (len(rows) / np.vdot(weights, targets)))
+        ratio = np.clip(np.trace(seen) / np.trace(expected), 1 / MAX_STEP, MAX_STEP)
+        ridge = float(np.clip(ridge * ratio**STEP_LENGTH, *RIDGE_LIMITS))
+        slope = -view.slope(distances)
+        root = view.step(root, points, seen * slope, expected * slope, prior)
+    return root, ridge
+
+
+def inverse_covariance(similarities: Floats, ridge: float) -> Floats:
+    """(K + 1 + ridge · I)⁻¹. Adding 1 to every entry gives each class a baseline."""
+    covariance = similarities + 1
+    covariance.flat[:: len(covariance) + 1] += ridge
+    factor, _ = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+    triangle, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
+    inverse = np.add(triangle, triangle.T, order="C")
+    inverse.flat[:: len(inverse) + 1] /= 2
+    return inverse
+
+
+def _starting_root(view: View, rows: Floats) -> Floats:
+    typical = view.distances(rows, rows[:200]).mean()
+    return np.eye(rows.shape[1]) * view.start_distance / max(typical, 1e-3)
+
+
+def _independent_targets(targets: Floats) -> float:
+    """How many columns the targets are worth: 1 for two classes, c − 1 for c classes of equal size."""
+    moments = targets.T @ targets
+    return np.trace(moments) ** 2 / np.vdot(moments, moments)

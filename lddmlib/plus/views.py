@@ -1,0 +1,147 @@
+"""The two ways in which LDDM+ looks at a table: feature by feature, and along any direction.
+
+A view works on points z @ root, where z is a warped row and `root` is the global metric's symmetric
+square root. A focal sample's local metric multiplies each axis of that space by a gain of its own.
+"""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from numba import njit
+
+from lddmlib._neighbours import squared_distances
+from lddmlib._validation import Floats
+
+MAX_STEP = 5.0  # no weight grows or shrinks by more than this ratio, before the step is lengthened
+STEP_LENGTH = 1.5
+
+
+class View(ABC):
+    """A kind of distance, the kernel that turns it into a similarity, and the step that learns it."""
+
+    name: str
+    rank_share: float
+    start_distance: float  # between two typical rows, before any learning
+
+    @abstractmethod
+    def distances(self, points: Floats, focals: Floats, gains: Floats | None = None) -> Floats:
+        """Shape (n_points, n_focals), each column under that focal sample's gains."""
+
+    @abstractmethod
+    def kernel(self, distances: Floats) -> Floats:
+        """The similarity at each distance: 1 at 0, and falling."""
+
+    @abstractmethod
+    def gradients(self, at: Floats, focals: Floats, weights: Floats) -> Floats:
+        """The gradient of Σ_i weights[i] kernel(x, x_i) at some points; shape (n, n_classes, d)."""
+
+    @abstractmethod
+    def step(self, root: Floats, points: Floats, seen: Floats, expected: Floats, prior: float) -> Floats:
+        """A better root, given weights on pairs of points; `evidence.learn_metric` explains them."""
+
+
+class AxisView(View):
+    """Manhattan distance with a weight per feature. Suits thresholds, codes, counts and useless features."""
+
+    name = "axes"
+    rank_share = 0.5
+    start_distance = 1.0
+
+    def distances(self, points: Floats, focals: Floats, gains: Floats | None = None) -> Floats:
+        gains = np.ones_like(focals) if gains is None else gains
+        return manhattan(points, np.ascontiguousarray(focals.T), np.ascontiguousarray(gains.T))
+
+    def kernel(self, distances: Floats) -> Floats:
+        return np.exp(-distances)
+
+    def gradients(self, at: Floats, focals: Floats, weights: Floats) -> Floats:
+        similarity = self.kernel(self.distances(at, focals))
+        sides = (np.sign(theirs - ours[:, None]) for ours, theirs in zip(at.T, focals.T, strict=True))
+        return np.stack([(similarity * side) @ weights for side in sides], axis=2)
+
+    def step(self, root: Floats, points: Floats, seen: Floats, expected: Floats, prior: float) -> Floats:
+        weights, columns = np.diag(root), np.ascontiguousarray(points.T)
+        push, pull = (np.maximum(absolute_scatter(pairs, columns), 0) for pairs in (seen, expected))
+        ratios = (push + prior) / (pull + prior * weights / weights.mean())
+        return np.diag(weights * np.clip(ratios, 1 / MAX_STEP, MAX_STEP) ** STEP_LENGTH)
+
+    def slope(self, distances: Floats) -> Floats:
+        return np.exp(-distances)
+
+
+class RotatedView(View):
+    """Mahalanobis distance under Matérn's 3/2 kernel. Suits smooth classes and correlated features."""
+
+    name = "rotated"
+    rank_share = 0.0
+    start_distance = 2.0
+    towards_diagonal = 10.0
+    towards_euclidean = 0.3
+
+    def distances(self, points: Floats, focals: Floats, gains: Floats | None = None) -> Floats:
+        if gains is None:
+            squares = squared_distances(points, focals)
+        else:
+            scales = gains**2
+            left = np.column_stack([points**2, -2 * points, np.ones(len(points))])
+            squares = left @ np.column_stack([scales, scales * focals, (scales * focals**2).sum(axis=1)]).T
+        return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+
+    def kernel(self, distances: Floats) -> Floats:
+        return (1 + distances) * np.exp(-distances)
+
+    def slope(self, distances: Floats) -> Floats:
+        return np.exp(-distances) / 2
+
+    def gradients(self, at: Floats, focals: Floats, weights: Floats) -> Floats:
+        pull = np.exp(-self.distances(at, focals))
+        moments = pull @ (weights[:, :, None] * focals[:, None, :]).reshape(len(focals), -1)
+        return moments.reshape(len(at), -1, at.shape[1]) - (pull @ weights)[:, :, None] * at[:, None, :]
+
+    def step(self, root: Floats, points: Floats, seen: Floats, expected: Floats, prior: float) -> Floats:
+        diagonal = (root**2).sum(axis=1)
+        strength = prior * (self.towards_diagonal + self.towards_euclidean)
+        anchor = prior * (self.towards_diagonal / diagonal + self.towards_euclidean / diagonal.mean())
+        push = pair_scatter(seen, points) + strength * np.eye(len(root))
+        pull = matrix_power(pair_scatter(expected, points), 1) + (root * anchor) @ root
+        whiten = matrix_power(pull, -0.5)
+        ratios, directions = np.linalg.eigh(whiten @ push @ whiten)
+        stretched = root @ directions * np.clip(ratios, 1 / MAX_STEP, MAX_STEP) ** (STEP_LENGTH / 2)
+        return matrix_power(stretched @ stretched.T, 0.5)
+
+
+def matrix_power(symmetric: Floats, power: float) -> Floats:
+    """A power of a symmetric matrix, whose eigenvalues are first raised to just above 0."""
+    values, vectors = np.linalg.eigh(symmetric)
+    return (vectors * np.maximum(values, 1e-12 * np.abs(values).max()) ** power) @ vectors.T
+
+
+def pair_scatter(pairs: Floats, points: Floats) -> Floats:
+    """Σ_ij pairs[i, j] (x_i − x_j)(x_i − x_j)ᵀ for symmetric weights: the form X L Xᵀ of Eq. 6."""
+    half = points.T @ (pairs.sum(axis=1)[:, None] * points - pairs @ points)
+    return half + half.T
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def absolute_scatter(pairs: Floats, columns: Floats) -> Floats:
+    """Σ_ij pairs[i, j] |x_ik − x_jk| for each feature k, given symmetric weights and the points as columns."""
+    totals = np.zeros(len(columns))
+    for i in range(len(pairs)):
+        for k in range(len(columns)):
+            total = 0.0
+            for j in range(i):
+                total += pairs[i, j] * abs(columns[k, i] - columns[k, j])
+            totals[k] += 2 * total
+    return totals
+
+
+@njit(cache=True, nogil=True)
+def manhattan(points: Floats, focal_columns: Floats, gain_columns: Floats) -> Floats:
+    """Σ_k gain_ik |x_k − x_ik| from each point x to each focal sample i."""
+    distances = np.zeros((len(points), focal_columns.shape[1]))
+    for row in range(len(points)):
+        for k in range(len(focal_columns)):
+            value = points[row, k]
+            for i in range(focal_columns.shape[1]):
+                distances[row, i] += gain_columns[k, i] * abs(value - focal_columns[k, i])
+    return distances
