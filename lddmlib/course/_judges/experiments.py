@@ -1,0 +1,244 @@
+"""Judges for notebooks 05 to 10: data, protocols and comparisons."""
+
+from collections.abc import Callable
+from math import sqrt
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.preprocessing import scale
+
+from lddmlib._validation import Floats, Ints
+from lddmlib.baselines.knn import KNN
+from lddmlib.course._judges.tables import leave_one_out, two_classes
+from lddmlib.course._marking import expect, expect_call, numbers, require
+
+Part = tuple[Floats, Ints]  # rows and their labels
+
+
+def two_codings(answer: Any) -> None:
+    expect(
+        answer,
+        [9, 6],
+        "Three squares differ. Work out what each adds under each coding.",
+        ([9, 3], "Under one-hot coding a changed square alters two columns: one goes off, another comes on."),
+        ([5, 6], "Square each difference: x against o adds 2², not 2."),
+        ([3, sqrt(6)], "Those are the distances; give their squares."),
+    )
+
+
+def standardise(answer: Callable[..., Any]) -> None:
+    expect_call(
+        answer,
+        [[[0.0, 10], [4, 30]], [[2.0, 40], [6, 50]]],
+        [[0, 2], [2, 3]],
+        "Take the mean and the deviation of each training column (axis=0), and apply them to the test rows.",
+        ([[-1, -1], [1, 1]], "Those are the test rows' own statistics. Only the training rows may be used."),
+        (np.array([[0, 2], [2, 3]]) / sqrt(2), "Divide by n, not by n − 1, as StandardScaler does."),
+        ([[0, 0.2], [1, 0.3]], "Divide by the standard deviation, not by the variance."),
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        expect_call(answer, [[[1.0], [1]], [[3.0]]], [[2]], "A constant column is only centred.")
+
+
+def row_order(answer: Any, train: Part, test: Part) -> None:
+    rows, labels = train
+    order = numbers(answer, labels.shape).astype(int)
+    require(sorted(order) == list(range(len(rows))), "Use each row number once: only the order may change.")
+    before, after = (100 * KNN().fit(rows[o], labels[o]).score(*test) for o in (slice(None), order))
+    require(
+        before - after >= 8,
+        f"Accuracy went from {before:.0f}% to {after:.0f}%. A tie goes to the earliest row: "
+        "which class is least often the right answer?",
+    )
+
+
+def fold_roles(answer: Callable[..., Any]) -> None:
+    expect_call(
+        answer,
+        [2, 1],
+        [2, 2, 0, 1, 2, 2, 2, 2, 2, 2],
+        "Count each fold's place from the start of the rotation.",
+        ([2, 2, 0, 2, 2, 2, 2, 2, 2, 2], "No fold validates, so the settings would be chosen on test rows."),
+    )
+    expect_call(answer, [7, 8], [0, 0, 0, 0, 0, 1, 2, 0, 0, 0], "The folds wrap round: after 9 comes 0.")
+
+
+def allowed_gap(answer: Any) -> None:
+    expect(
+        answer,
+        2 * sqrt(10),
+        "Turn each deviation into the variance of a mean, and add the two variances.",
+        (20, "Those deviations are between folds. A mean of ten folds varies less, by a factor of √10."),
+        (28 / sqrt(10), "Variances add; standard errors do not."),
+        (sqrt(10), "That is one standard error; the rule allows two."),
+        (2, "Two points is only the floor. Here twice the standard error is larger."),
+    )
+
+
+def lucky_guessers(answer: Any) -> None:
+    expect(
+        answer,
+        40,
+        "Find the chance p that one guesser gets 12 or more, then the chance that all m of them fail.",
+        (29, "The chances do not simply add up, since two guessers can both be lucky. Use 1 − (1 − p)ᵐ."),
+        (50, "Count 12 or more right answers, not exactly 12."),
+        (188, "That is for 13 or more. Note that binom.sf(k) is the chance of more than k."),
+        (39, "Just short of one half. Round up."),
+        rtol=0,
+    )
+
+
+def shrunken_axis(answer: Any) -> None:
+    expect(
+        answer,
+        1 / sqrt(17),
+        "A class's variance along the axis is that within a mode plus that between its two modes.",
+        (1 / 17, "That is the factor for squared distances."),
+        (1 / 4, "Each mode's own variance counts too."),
+        (1 / sqrt(65), "A mode lies 4 from the centre of its class; 8 is the gap between the two modes."),
+        (1 / sqrt(21), "That is the variance of all the data. Use the variance within one class."),
+        (sqrt(17), "Whitening divides by the deviation."),
+    )
+
+
+def sammon_stress(answer: Callable[..., Any]) -> None:
+    expect_call(
+        answer,
+        [[[0.0, 0], [3, 0], [0, 4]], [[0.0], [3], [1]]],
+        (9 / 4 + 9 / 5) / 12,
+        "scipy's pdist gives each pair's distance once, in the same order for both arrays.",
+        (18 / 12, "Divide each squared error by that pair's true distance."),
+        (9 / 4 + 9 / 5, "Divide the sum by the sum of the true distances."),
+        ((9 / 1 + 9 / 2) / 6, "Divide by the true distances, not by those on the map."),
+    )
+    expect_call(
+        answer, [[[0.0, 0], [3, 4]], [[1.0], [6]]], 0, "A map that keeps every distance has no stress."
+    )
+
+
+def idle_features(answer: Any, accuracy: Callable[[int], float]) -> None:
+    count = float(numbers(answer, ()))
+    require(count in range(1001), "Give a whole number of columns, from 0 to 1000.")
+    score = accuracy(int(count))
+    require(score < 75, f"1-NN still gets {score:.0f}%. Noise grows slowly: try doubling the count.")
+
+
+def noisy_test_set(answer: Any) -> None:
+    expect(
+        answer,
+        74,
+        "A prediction matches a test label in two ways. Add their chances.",
+        (72, "A wrong prediction on a flipped label is also counted as right."),
+        (70, "The two error rates do not simply add: sometimes they cancel."),
+        (0.74, "Give it in percent."),
+    )
+
+
+def outvoted(answer: Callable[..., Any]) -> None:
+    expect_call(
+        answer,
+        [3, 0.2],
+        0.104,
+        "The number of flipped neighbours is binomial. Add the chances of every majority.",
+        (0.096, "That is exactly two flipped. Larger majorities count too."),
+        (0.008, "Not every neighbour has to be flipped: a majority is enough."),
+        (0.896, "That is the chance that the vote is right."),
+        (0.04, "Count the ways of choosing which neighbours are flipped."),
+    )
+    expect_call(answer, [1, 0.3], 0.3, "One neighbour is wrong as often as it is flipped.")
+    expect_call(answer, [9, 0.5], 0.5, "With half of the labels flipped, any vote is a coin toss.")
+
+
+def targeted_noise(answer: Any, train: Part, test: Part) -> None:
+    rows, labels = train
+    chosen = numbers(answer).astype(int)
+    require(chosen.ndim == 1 and len(chosen) <= 20, "Give a list of at most 20 row numbers.")
+    noisy = labels.copy()
+    noisy[chosen] = 1 - labels[chosen]
+    before, after = (100 * KNN(15).fit(rows, y).score(*test) for y in (labels, noisy))
+    require(
+        before - after >= 6,
+        f"Accuracy went from {before:.0f}% to {after:.0f}%. Scattered flips are outvoted: "
+        "where would they form a majority?",
+    )
+
+
+def mean_ranks(answer: Callable[..., Any]) -> None:
+    expect_call(
+        answer,
+        [[[70.0, 90, 80], [60, 65, 75]]],
+        [3, 1.5, 1.5],
+        "Rank the methods within each row, then average down the columns.",
+        ([1, 2.5, 2.5], "The highest accuracy gets rank 1."),
+        ([2, 0.5, 0.5], "Ranks start at 1."),
+        ([2.5, 2.5, 1], "argsort gives the order of the columns, not the rank of each."),
+    )
+    expect_call(answer, [[[100.0, 100, 90]]], [1.5, 1.5, 3], "Tied methods share the mean of their ranks.")
+
+
+def sets_needed(answer: Any) -> None:
+    expect(
+        answer,
+        145,
+        "Set the critical difference to 1, square both sides, and solve for N.",
+        (144, "With that many the critical difference is still just above 1. Round up."),
+        (47, "q is outside the root, so it is squared too."),
+        (116, "The formula has k(k + 1), not k(k − 1)."),
+        rtol=0,
+    )
+
+
+def spoiler(answer: Any, scores: Floats) -> None:
+    table = np.column_stack([scores, numbers(answer, (len(scores),))])
+    first, second, _ = rankdata(-table, axis=1).mean(axis=0)
+    require(
+        second < first,
+        f"A's mean rank is {first:.1f} and B's is {second:.1f}. "
+        "C changes their gap only on a set where it falls between them. Which sets should those be?",
+    )
+
+
+def tenfold_units(answer: Any) -> None:
+    expect(
+        answer,
+        [100, 1, 10_000],
+        "The difference in that feature grows tenfold and its variance a hundredfold. Combine the two.",
+        ([10, 1, 100], "Those are the factors for distances; the question is about their squares."),
+        ([100, 10, 1000], "The matrix holds variances, which grow with the square of the unit."),
+        ([100, 10_000, 1], "The last two are swapped: the inverse is what cancels the unit."),
+    )
+
+
+def corrected_error(answer: Callable[..., Any]) -> None:
+    expect_call(
+        answer,
+        [[1.0, 3, 5], 0.2],
+        sqrt(4 * (1 / 3 + 1 / 4)),
+        "Multiply the sample variance by the bracket, and take the root last.",
+        (sqrt(4 / 3), "That is the usual standard error, without the term for overlap."),
+        (sqrt(4 * (1 / 3 + 0.2)), "The ratio is test rows to training rows, not to all rows."),
+        (sqrt(8 / 3 * (1 / 3 + 1 / 4)), "Use the sample variance: ddof=1."),
+        (4 * (1 / 3 + 1 / 4), "That is the variance; take its root."),
+    )
+    expect_call(answer, [[0.0, 2], 0.5], sqrt(3), "J is the number of differences.")
+
+
+def standardising_hurts(answer: Any) -> None:
+    rows, labels = two_classes(answer, at_least=50)
+    raw, standardised = leave_one_out(rows, labels), leave_one_out(scale(rows), labels)
+    require(
+        raw - standardised >= 15,
+        f"1-NN gets {raw:.0f}% raw and {standardised:.0f}% standardised. "
+        "Standardising magnifies the columns that vary least: what if there are many, and all useless?",
+    )
+
+
+JUDGES: list[Callable[..., None]] = [
+    *(two_codings, standardise, row_order),
+    *(fold_roles, allowed_gap, lucky_guessers),
+    *(shrunken_axis, sammon_stress, idle_features),
+    *(noisy_test_set, outvoted, targeted_noise),
+    *(mean_ranks, sets_needed, spoiler),
+    *(tenfold_units, corrected_error, standardising_hurts),
+]

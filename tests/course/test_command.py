@@ -1,0 +1,75 @@
+import argparse
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from lddmlib._files import bundled
+from lddmlib.course import command
+
+SOURCES = sorted(bundled("notebooks").glob("*.ipynb"))
+
+
+def copy_out(*arguments):
+    parser = argparse.ArgumentParser()
+    command.add_arguments(parser)
+    command.run(parser.parse_args([str(argument) for argument in arguments]))
+
+
+def test_a_full_copy_has_every_cell(tmp_path):
+    copy_out(tmp_path / "new" / "folder")
+    for source in SOURCES:
+        assert nbformat.read(tmp_path / "new" / "folder" / source.name, 4) == nbformat.read(source, 4)
+
+
+def test_a_student_copy_holds_no_solution(tmp_path):
+    copy_out(tmp_path, "--student")
+    n_removed = 0
+    for source in SOURCES:
+        cells, copy = nbformat.read(source, 4).cells, nbformat.read(tmp_path / source.name, 4)
+        nbformat.validate(copy)
+        others = [cell.source for cell in cells if "solution" not in cell.metadata.get("tags", [])]
+        assert [cell.source for cell in copy.cells] == others
+        assert "**Solution" not in str(copy)
+        assert "Correct." not in str(copy)
+        n_removed += len(cells) - len(others)
+    assert n_removed
+
+
+def test_outputs_that_may_rest_on_a_solution_go_too():
+    def ran(source, printed, **metadata):
+        outputs = [new_output("stream", text=printed)]
+        return new_code_cell(source, outputs=outputs, execution_count=1, metadata=metadata)
+
+    prose = new_markdown_cell("It is secret.", metadata={"tags": ["solution"]})
+    notebook = new_notebook(
+        cells=[
+            ran("a", "lesson"),
+            prose,
+            ran("x = 'secret'", "", tags=["solution"]),
+            ran("print(x)", "secret"),
+        ]
+    )
+    command.remove_solutions(notebook)
+    assert "secret" not in str(notebook)
+    assert notebook.cells[0].outputs[0].text == "lesson"
+
+
+def test_edits_are_kept_and_named_and_missing_files_come_back(tmp_path, capsys):
+    copy_out(tmp_path, "--student")
+    edited, deleted = tmp_path / SOURCES[0].name, tmp_path / SOURCES[1].name
+    edited.write_text("my work")
+    deleted.unlink()
+    capsys.readouterr()
+    copy_out(tmp_path, "--student")
+    said = capsys.readouterr().out
+    assert edited.read_text() == "my work"
+    assert deleted.exists()
+    assert f"1 written, {len(SOURCES) - 2} up to date" in said
+    assert edited.name in said
+    assert deleted.name not in said
+
+
+def test_solutions_already_in_a_student_folder_are_pointed_out(tmp_path, capsys):
+    copy_out(tmp_path)
+    copy_out(tmp_path, "--student")
+    assert "01_primer.ipynb (holds solutions)" in capsys.readouterr().out

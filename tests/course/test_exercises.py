@@ -1,0 +1,165 @@
+"""Every self-check, run on the cells of the notebook that it is in."""
+
+import contextlib
+import io
+import re
+
+import nbformat
+import pytest
+
+from lddmlib._files import bundled
+from lddmlib.course import check
+from lddmlib.course._judges import JUDGES
+from lddmlib.course.command import remove_solutions
+
+NOTEBOOKS = {path.name[:2]: path for path in sorted(bundled("notebooks").glob("*.ipynb"))}
+TEACHING = [f"{number:02d}" for number in range(1, 15)]
+BLANK = "Not attempted yet: put your answer in place of the three dots."
+
+# A slip that a student might make, as an edit to the worked solution, and words of the hint that it earns.
+SLIPS = [
+    ("two_conventions", "np.linalg.solve(", "np.dot(", "inverse of A"),
+    ("two_conventions", "np.sqrt(", "(", "squared distance"),
+    ("two_conventions", "np.linalg.solve([[2, 1], [1, 2]], step)", "[1.5, 3]", "each of its entries"),
+    ("lowest_direction", ".min()", ".max()", "largest"),
+    ("metric_to_map", "np.sqrt(", "(", "roots of the eigenvalues"),
+    ("metric_to_map", "V * np.sqrt(eigenvalues.clip(min=0))", "np.linalg.cholesky(A)", "Cholesky"),
+    ("metric_to_map", "V * np.sqrt(eigenvalues.clip(min=0))", "np.sqrt(A)", "each entry"),
+    ("metric_to_map", "V * np.sqrt(eigenvalues.clip(min=0))", "(V * abs(eigenvalues) ** 0.5).T", "Transpose"),
+    ("change_of_units", "2, 1000", "2, 3", "larger factor"),
+    ("change_of_units", "2, 1000", "6, 1000", "knows too much"),
+    ("tipping_beta", " - 2 * 1**2", "", "reaches zero"),
+    ("tipping_beta", "**2", "", "squared distances"),
+    ("kept_directions", "np.cumsum(positive) - positive", "np.cumsum(positive)", "dropped too"),
+    ("kept_directions", "n_dropped, 1)", "n_dropped, 0)", "Keep one"),
+    ("kept_directions", "positive.sum()", "eigenvalues.sum()", "out of the total"),
+    ("distant_twin", "[:, -1]", "[:, 0]", "direction that is kept"),
+    ("distant_twin", "twin_centre + 100", "200", "not the origin"),
+    ("burg_both_ways", "(2, 0.5)", "(0.5, 2)", "wrong order"),
+    ("burg_both_ways", "3 * (c - np.log(c) - 1)", "3 * c - np.log(c) - 3", "by 8"),
+    ("project_one_pair", "p**2", "p", "not αp"),
+    ("project_one_pair", "np.outer(along, along)", "along @ along.T", "np.outer"),
+    ("always_uncertain", "[0, 0, 1, 1]", "[0, 1, 0, 1]", "centres differ"),
+    ("always_uncertain", "[0, 0, 1, 1] * 2", "[0] * 4 + [1] * 4", "1-NN gets 0%"),
+    ("lmnn_loss", "1 + targets", "targets", "margin"),
+    ("lmnn_loss", "np.maximum(0, ", "(", "at zero"),
+    ("lmnn_loss", "(1 - mu) * targets.sum() + mu", "mu * targets.sum() + (1 - mu)", "weighs the push"),
+    ("dann_metric", "inverse @ B @ inverse", "inverse * B * inverse", "entry by entry"),
+    ("dann_metric", "epsilon * inverse", "epsilon * np.eye(2)", "inside the bracket"),
+    ("awkward_angle", "= 45", "= 90", "along an axis"),
+    ("two_codings", "3 * 2", "3", "two columns"),
+    ("standardise", "train.", "test.", "own statistics"),
+    ("standardise", "np.where(deviation > 0, deviation, 1)", "deviation", "division by zero"),
+    ("standardise", "std(axis=0)", "std(axis=0, ddof=1)", "n − 1"),
+    ("row_order", "!=", "==", "least often"),
+    ("fold_roles", " % 10", "", "place from the start"),
+    ("fold_roles", "[0, 1], default", "[0, 2], default", "No fold validates"),
+    ("allowed_gap", " / 10", "", "between folds"),
+    ("lucky_guessers", "sf(11", "sf(12", "13 or more"),
+    ("lucky_guessers", "binom.sf(11", "binom.pmf(12", "not exactly 12"),
+    ("shrunken_axis", "1 + 4**2", "4**2", "own variance"),
+    ("shrunken_axis", "1 + 4**2", "1 + np.var([0, 4, 8, 12])", "all the data"),
+    ("sammon_stress", "** 2 / true)", "** 2)", "that pair's true distance"),
+    ("sammon_stress", "true, shown =", "shown, true =", "on the map"),
+    ("idle_features", "= 400", "= 10", "doubling"),
+    ("noisy_test_set", " + 0.1 * 0.2", "", "also counted"),
+    ("outvoted", "binom.sf(k // 2", "binom.pmf(k // 2 + 1", "Larger majorities"),
+    ("targeted_noise", "flipped = first_class[", "flipped = range(20)  # [", "form a majority"),
+    ("mean_ranks", "-scores", "scores", "rank 1"),
+    ("mean_ranks", "-scores,", "-scores, 'ordinal',", "Tied"),
+    ("mean_ranks", "rankdata(-scores, axis=1)", "(np.argsort(-scores) + 1)", "argsort"),
+    ("sets_needed", "3.102**2", "3.102", "squared too"),
+    ("sets_needed", "9 * 10", "9 * 8", "k(k + 1)"),
+    ("spoiler", "62, 90", "99, 99", "between them"),
+    ("tenfold_units", "10**2", "10", "squares"),
+    ("corrected_error", " / (1 - test_share)", "", "not to all rows"),
+    ("standardising_hurts", "(200, 100)", "(200, 2)", "if there are many"),
+    ("mild_condition", "1 / np.sqrt", "np.sqrt", "numerator"),
+    ("vote_margins", "np.where(is_true, -np.inf, shares)", "shares", "Leave the true class out"),
+    ("vote_margins", "-np.inf, shares).max", "0, shares).sum", "strongest rival alone"),
+    ("bad_majority", "[1, 1, 0, 0, 1]", "[1, 1, 1, 0, 0]", "right on 3"),
+    ("harmless_changes", '"rotate", "scale all"]', '"rotate"]', "shares"),
+    ("paired_error", ", ddof=1", "", "ddof=1"),
+    ("harmful_projection", "toy_rows[:, 0].astype(int) % 2", "toy_rows[:, 1] > 0.025", "only useful one"),
+    ("growth_exponent", "[0]", "[1]", "intercept"),
+    ("largest_table", " / 8)", ")", "eight bytes"),
+    ("misleading_sizes", "= 180", "= 1000", "Go smaller"),
+    ("soft_metric", " / spread.mean()", "", "no units"),
+    ("soft_metric", ".clip(min=0)", "", "negative eigenvalues"),
+    ("held_out_residuals", " / (1 - np.diag(H))", "", "training residuals"),
+    ("held_out_residuals", "(1 - np.diag(H))", "np.diag(H)", "one minus"),
+    ("fooled_validation", "np.arange(60), 2", "np.arange(60), 1", "stand in"),
+]
+
+
+def tagged(notebook, tag):
+    return [c.source for c in notebook.cells if c.cell_type == "code" and tag in c.metadata.get("tags", [])]
+
+
+def run(sources):
+    """The lines that these cells print, run one after another from nothing."""
+    names = {}
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        for source in sources:
+            exec(source, names)
+    return printed.getvalue().splitlines()
+
+
+def exercise_in(source):
+    return re.search(r'check\(\s*"(\w+)"', source)[1]
+
+
+@pytest.fixture(scope="module")
+def worked():
+    """For each exercise: its notebook's unanswered cells, and its solution."""
+    notebooks = [nbformat.read(path, as_version=4) for path in NOTEBOOKS.values()]
+    return {exercise_in(s): (tagged(nb, "exercise"), s) for nb in notebooks for s in tagged(nb, "solution")}
+
+
+def test_every_judge_has_an_exercise_and_a_slip(worked):
+    assert set(JUDGES) == set(worked) == {name for name, *_ in SLIPS}
+
+
+@pytest.mark.parametrize("number", TEACHING)
+def test_a_student_copy_runs_with_its_exercises_blank(number):
+    notebook = nbformat.read(NOTEBOOKS[number], as_version=4)
+    n_exercises = len(tagged(notebook, "solution"))
+    remove_solutions(notebook)
+    assert 2 <= n_exercises <= 4
+    assert run(tagged(notebook, "exercise")) == [BLANK] * n_exercises
+
+
+@pytest.mark.parametrize("name", JUDGES)
+def test_the_worked_solution_passes(worked, name):
+    blanks, solution = worked[name]
+    assert run([*blanks, solution])[-1] == "Correct."
+
+
+@pytest.mark.parametrize(("name", "right", "wrong", "hint"), SLIPS)
+def test_a_slip_earns_its_own_hint(worked, name, right, wrong, hint):
+    blanks, solution = worked[name]
+    head, call = solution.rsplit("check(", 1)
+    assert right in head
+    verdict = run([*blanks, f"{head.replace(right, wrong)}check({call}"])[-1]
+    assert verdict.startswith("Not yet.")
+    assert hint in verdict
+
+
+@pytest.mark.parametrize(
+    "answer", ["None", "'text'", "[]", "float('nan')", "[[1, 2], [3]]", "lambda *a: 1 / 0"]
+)
+def test_nonsense_neither_passes_nor_raises(worked, answer):
+    for name, (blanks, _) in worked.items():
+        spy = f"real_check = check\ncheck = lambda name, _, **given: real_check(name, {answer}, **given)"
+        blank = next(source for source in blanks if f'"{name}"' in source)
+        assert run([blanks[0], spy, blank])[-1].startswith("Not yet."), name
+
+
+def test_a_missing_return_is_pointed_out(capsys):
+    check("outvoted", lambda k, rate: None)
+    assert "`return` missing" in capsys.readouterr().out
+
+
+def test_an_unknown_exercise_is_an_error():
+    with pytest.raises(ValueError, match="no exercise called 'typo'"):
+        check("typo", 1)
