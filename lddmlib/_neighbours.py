@@ -45,7 +45,7 @@ def nearest_mask(distances: Floats, k: int, floor: Floats | float = 0.0) -> Bool
     """Mark the k smallest squared distances of each row; of equal ones, the leftmost."""
     if k == 0:
         return np.zeros(distances.shape, dtype=bool)
-    kth = np.partition(distances, k - 1, axis=1)[:, k - 1]
+    kth = distances.min(axis=1) if k == 1 else np.partition(distances, k - 1, axis=1)[:, k - 1]
     slack = RELATIVE_TOLERANCE * np.abs(kth) + floor
     chosen = distances <= (kth + slack)[:, None]
     surplus = np.count_nonzero(chosen, axis=1) - k
@@ -74,9 +74,11 @@ def break_ties(shares: Floats, distances: Floats, labels: Ints, floor: Floats | 
     The prediction is then always the argmax of the result, and never depends on the classes' names.
     """
     leading = leading_classes(shares)
-    winner = labels[nearest(np.where(leading[:, labels], distances, np.inf), 1, floor)[:, 0]]
+    tied = np.flatnonzero(leading.sum(axis=1) > 1)
+    candidates = np.where(leading[tied][:, labels], distances[tied], np.inf)
+    winner = labels[nearest(candidates, 1, np.broadcast_to(floor, len(shares))[tied])[:, 0]]
     nudged = shares.copy()
-    nudged[np.arange(len(shares)), winner] += 1e-10 * (leading.sum(axis=1) > 1)
+    nudged[tied, winner] += 1e-10
     return nudged / nudged.sum(axis=1, keepdims=True)
 
 

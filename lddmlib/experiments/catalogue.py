@@ -31,6 +31,12 @@ RAW = ("raw",)
 Sets = tuple[str, ...]
 
 
+def _uci(sets: Sets, repeats: int, seed: int) -> Iterator[Unit]:
+    for name in sets:
+        yield from ten_fold_units(TABLE_4 | TABLE_5, [name], repeats, seed)
+        yield from ten_fold_units(BEYOND_PAPER_1, [name], repeats, seed, scalings=["standardised"])
+
+
 def _paper_2(sets: Sets, repeats: int, seed: int) -> Iterator[Unit]:
     for name in sets:
         yield from random_split_units(PAPER_2, [name], repeats, seed)
@@ -118,7 +124,7 @@ _timed = {"scalings": RAW, "measure": time_split}
 EXPERIMENTS = {
     "lddm": _paper_1(partial(ten_fold_units, DROP_ENERGIES), in_check=lambda unit: True),
     "uci": _paper_1(
-        partial(ten_fold_units, TABLE_4 | TABLE_5 | BEYOND_PAPER_1),
+        _uci,
         in_check=lambda unit: (unit.dataset, unit.setting) == ("iris", "10%"),
     ),
     "ablations": _paper_1(

@@ -175,6 +175,8 @@ def _local_metrics(
     drop_energy: float | None,
 ) -> Floats:
     """Lines 2-4 of Algorithm 1, for a block of focal rows of one class."""
+    if drop_energy is None:  # every W_i is a rotation, whatever the vicinity
+        return distance_coefficients(np.eye(X.shape[1]), X[focal])
     same, other = focal_vicinity(X, y, focal, k1, k2)
     scatters = vicinity_scatter(lifted, X[focal], same, other, beta)
     return distance_coefficients(local_projections(scatters, drop_energy), X[focal])
