@@ -83,7 +83,7 @@ def project_on_both(prior: Floats, first: Constraint, second: Constraint, direct
     InfeasibleError
         If no metric meets both.
     """
-    (C1, b1), (C2, b2) = first, second
+    (C1, b1), (C2, b2) = _unit_size(prior, first), _unit_size(prior, second)
 
     @cache
     def on_blend(share: float) -> Floats:
@@ -106,6 +106,13 @@ def project_on_both(prior: Floats, first: Constraint, second: Constraint, direct
     return (1 - weight) * on_blend(left) + weight * on_blend(right)
 
 
+def _unit_size(prior: Floats, constraint: Constraint) -> Constraint:
+    """The same constraint, scaled so that it cannot drown another in a blend."""
+    C, b = constraint
+    size = abs(float(np.vdot(prior, C))) + abs(b) or 1.0
+    return C / size, b / size
+
+
 def _excess(P: Floats, constraint: Constraint) -> float:
     """By how much tr(PC) exceeds b, relative to their size."""
     value, bound = float(np.vdot(P, constraint[0])), constraint[1]
@@ -121,7 +128,7 @@ def _cited_stretches(c: Floats, b: float) -> Floats:
         ratio = c / c[0]  # α nears the pole 1/|c₁| as x grows; this form keeps its digits there
         return 1 / (1 - ratio + ratio * np.exp(-x))
 
-    return stretches(_root_above_zero(lambda x: c @ stretches(x) - b))
+    return stretches(_root_above_zero(lambda x: float(stretches(x) @ c) - b))
 
 
 def _printed_stretches(c: Floats, b: float) -> Floats:
@@ -137,7 +144,7 @@ def _printed_stretches(c: Floats, b: float) -> Floats:
         return t
 
     def excess(x: float) -> float:
-        return stretches(x) @ c - b
+        return float(stretches(x) @ c) - b
 
     if c[0] >= 0:
         return stretches(_root_above_zero(excess))

@@ -112,3 +112,11 @@ def test_classes_that_share_a_centre_get_no_submetric():
     model = MultiML().fit(corners, [0, 0, 1, 1])
     assert len(model.metrics_) == 1
     assert_array_equal(model.predict(corners), [0, 0, 1, 1])
+
+
+def test_classes_ten_million_deviations_apart():
+    rows = X + 1e7 * np.eye(3, 4)[y]
+    model = MultiML().fit(rows, y)
+    offsets = rows - model.centres_[y]
+    assert np.sum(offsets @ model.metrics_[0] * offsets) / len(X) <= model.u_ * (1 + 1e-6)
+    assert model.score(rows, y) == 1
