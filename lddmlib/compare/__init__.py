@@ -1,0 +1,1 @@
+"""Compare the methods on a table of your own."""
