@@ -14,7 +14,8 @@ myst_dmath_double_inline = True
 default_role = "literal"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]
+strip_signature_backslash = True  # keeps the underscore of names such as classes_
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
