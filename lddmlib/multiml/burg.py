@@ -9,12 +9,13 @@ so "nearest to the prior P₀" has two directions:
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from scipy.optimize import brentq
+from scipy.optimize import root as find_root
 
 from lddmlib._validation import Floats
 
@@ -75,8 +76,8 @@ def project_on_both(prior: Floats, first: Constraint, second: Constraint, direct
     Whatever meets both constraints also meets any blend of them. So if the projection on some
     blend meets both, it is the answer, and a root search finds that blend in about ten projections.
 
-    In the "printed" direction the projection can jump as the blend changes. The result is then the
-    mixture of the two sides that meets both constraints, which need not be the nearest that does.
+    In the "printed" direction the projection often jumps as the blend changes, so that no blend
+    meets both. The result then meets both exactly, but is not certain to be the nearest that does.
 
     Raises
     ------
@@ -103,7 +104,32 @@ def project_on_both(prior: Floats, first: Constraint, second: Constraint, direct
         return on_blend(share)
     left, right = max(share - 1e-11, 0.0), min(share + 1e-11, 1.0)
     weight = imbalance(left) / (imbalance(left) - imbalance(right))
-    return (1 - weight) * on_blend(left) + weight * on_blend(right)
+    mixture = (1 - weight) * on_blend(left) + weight * on_blend(right)
+    if direction == "printed":
+        polished = _printed_stationary_point(prior, (C1, b1), (C2, b2), share, mixture)
+        if meets_both(polished) and burg_divergence(prior, polished) < burg_divergence(prior, mixture):
+            return polished
+    return mixture
+
+
+def _printed_stationary_point(
+    prior: Floats, first: Constraint, second: Constraint, share: float, near: Floats
+) -> Floats:
+    """Solve for the blend and the largest stretch at which both constraints are equalities, starting at `near`."""
+    root = np.linalg.cholesky(prior)
+    C1, C2 = (root.T @ C @ root for C, _ in (first, second))
+
+    def metric(unknowns: Floats) -> Floats:
+        c, axes = np.linalg.eigh((1 - unknowns[0]) * C1 + unknowns[0] * C2)
+        factor = root @ axes * np.sqrt(_printed_path(c, np.clip(unknowns[1], 0, 30)))
+        return factor @ factor.T
+
+    def residuals(unknowns: Floats) -> list[float]:
+        P = metric(unknowns)
+        return [float(np.vdot(P, C)) - b for C, b in (first, second)]
+
+    start = [share, np.log(eigh(near, prior, eigvals_only=True)[-1])]
+    return metric(find_root(residuals, start, tol=1e-13).x)
 
 
 def _unit_size(prior: Floats, constraint: Constraint) -> Constraint:
@@ -131,17 +157,20 @@ def _cited_stretches(c: Floats, b: float) -> Floats:
     return stretches(_root_above_zero(lambda x: float(stretches(x) @ c) - b))
 
 
-def _printed_stretches(c: Floats, b: float) -> Floats:
-    """Each t solves λc·t² + t − 1 = 0. Only the largest may take the second root, which exceeds 2."""
+def _printed_path(c: Floats, x: float | Floats) -> Floats:
+    """Stretches that solve λc·t² + t − 1 = 0, as x runs from 0. Only the largest may pass 2, on the second root."""
+    x = np.asarray(x)[..., None]
+    if c[0] >= 0:
+        return 2 / (1 + np.sqrt(1 + 4 * np.expm1(x) * c))
+    ratio = c / c[0]  # here x = log t₁, and λ follows from it
+    t = 2 / (1 + np.sqrt((1 - 2 * np.exp(-x)) ** 2 - 4 * (1 - ratio) * np.exp(-x) * np.expm1(-x)))
+    t[..., :1] = np.exp(x)
+    return t
 
-    def stretches(x: float | Floats) -> Floats:
-        x = np.asarray(x)[..., None]
-        if c[0] >= 0:
-            return 2 / (1 + np.sqrt(1 + 4 * np.expm1(x) * c))
-        ratio = c / c[0]  # here x = log t₁, and λ follows from it
-        t = 2 / (1 + np.sqrt(1 - ratio + ratio * (1 - 2 * np.exp(-x)) ** 2))
-        t[..., :1] = np.exp(x)
-        return t
+
+def _printed_stretches(c: Floats, b: float) -> Floats:
+    """The point of `_printed_path` that meets Σ c·t = b with the least divergence."""
+    stretches = partial(_printed_path, c)
 
     def excess(x: float) -> float:
         return float(stretches(x) @ c) - b

@@ -101,6 +101,14 @@ def test_two_constraints_match_a_general_optimiser(direction, upper, lower):
     assert_allclose(P, general_optimiser(prior, constraints, direction), atol=2e-4)
 
 
+def test_printed_direction_matches_a_general_optimiser_where_no_blend_meets_both():
+    own = np.diag([0.9, 1.0, 1.05, 1.1])
+    gap = np.array([0.7, 0.1, 0.0, 0.1])
+    constraints = [(own, 3.2), (-own - np.outer(gap, gap), -4.4)]
+    P = project_on_both(np.eye(4), *constraints, "printed")
+    assert_allclose(P, general_optimiser(np.eye(4), constraints, "printed"), atol=1e-4)
+
+
 def test_two_constraints_are_met_where_the_printed_projection_jumps():
     first, second = (np.diag([-1.0, 0.0]), -6.0), (np.diag([0.0, -1.0]), -7.0)
     P = project_on_both(np.eye(2), first, second, "printed")
