@@ -53,15 +53,15 @@ def row_order(answer: Any, train: Part, test: Part) -> None:
     )
 
 
-def fold_roles(answer: Callable[..., Any]) -> None:
-    expect_call(
-        answer,
-        [2, 1],
-        [2, 2, 0, 1, 2, 2, 2, 2, 2, 2],
-        "Count each fold's place from the start of the rotation.",
-        ([2, 2, 0, 2, 2, 2, 2, 2, 2, 2], "No fold validates, so the settings would be chosen on test rows."),
+def deal_folds(answer: Callable[..., Any]) -> None:
+    labels = np.array([0, 1, 2] * 4 + [1, 1, 1, 0])
+    folds = numbers(answer(labels.copy(), 3), labels.shape)
+    require(set(folds) == {0, 1, 2}, "With three folds, use the numbers 0, 1 and 2.")
+    counts = np.array([np.bincount(labels[folds == fold], minlength=3) for fold in range(3)])
+    require(np.ptp(counts, axis=0).max() <= 1, "A class is spread unevenly. Bring classmates together first.")
+    require(
+        np.ptp(counts.sum(axis=1)) <= 1, "The folds' sizes differ. Do not restart the deal for each class."
     )
-    expect_call(answer, [7, 8], [0, 0, 0, 0, 0, 1, 2, 0, 0, 0], "The folds wrap round: after 9 comes 0.")
 
 
 def allowed_gap(answer: Any) -> None:
@@ -102,19 +102,17 @@ def shrunken_axis(answer: Any) -> None:
     )
 
 
-def sammon_stress(answer: Callable[..., Any]) -> None:
+def neighbours_kept(answer: Callable[..., Any]) -> None:
     expect_call(
         answer,
-        [[[0.0, 0], [3, 0], [0, 4]], [[0.0], [3], [1]]],
-        (9 / 4 + 9 / 5) / 12,
-        "scipy's pdist gives each pair's distance once, in the same order for both arrays.",
-        (18 / 12, "Divide each squared error by that pair's true distance."),
-        (9 / 4 + 9 / 5, "Divide the sum by the sum of the true distances."),
-        ((9 / 1 + 9 / 2) / 6, "Divide by the true distances, not by those on the map."),
+        [[[0.0, 0], [1, 5], [3, 0], [4, 5], [9, 0], [10, 0]], [[0.0], [1], [3], [4], [9], [10]]],
+        1 / 3,
+        "Find each row's nearest other row twice, once in each array, and compare the row numbers.",
+        (1, "Every row is nearest to itself. Leave it out."),
+        (2, "That is the count; return the share."),
+        (2 / 3, "That is the share that changed."),
     )
-    expect_call(
-        answer, [[[0.0, 0], [3, 4]], [[1.0], [6]]], 0, "A map that keeps every distance has no stress."
-    )
+    expect_call(answer, [[[0.0], [1], [3]], [[0.0], [-2], [-6]]], 1, "Compare the rows, not their distances.")
 
 
 def idle_features(answer: Any, accuracy: Callable[[int], float]) -> None:
@@ -236,8 +234,8 @@ def standardising_hurts(answer: Any) -> None:
 
 JUDGES: list[Callable[..., None]] = [
     *(two_codings, standardise, row_order),
-    *(fold_roles, allowed_gap, lucky_guessers),
-    *(shrunken_axis, sammon_stress, idle_features),
+    *(deal_folds, allowed_gap, lucky_guessers),
+    *(shrunken_axis, neighbours_kept, idle_features),
     *(noisy_test_set, outvoted, targeted_noise),
     *(mean_ranks, sets_needed, spoiler),
     *(tenfold_units, corrected_error, standardising_hurts),
