@@ -17,7 +17,7 @@ from lddmlib._validation import Floats, Ints
 from lddmlib.baselines._lbfgs import Memory, Objective, descend, new_memory
 from lddmlib.baselines._scatter import centred
 
-REACH = 1.2  # watch rows that come within this many margins (in squared distance) of being impostors
+REACH = 1.1  # watch the rivals inside this multiple of a row's margin, in squared distance
 ROUND = 20  # most steps between two searches for impostors
 DRIFT = 0.3  # search sooner once the maps have moved by this share
 WIDEST, NARROWEST = 0.5, 1e-3  # of the hinge's rounded corner, as shares of the margin
@@ -145,8 +145,11 @@ def minimise(maps: Floats, problem: Problem, tol: float, max_iter: int) -> tuple
         loss, _ = margin_loss(maps, problem, found)
         if loss < lowest:
             best, lowest, impostors = maps, loss, found
-        else:  # the round ran into impostors that it could not see, so forget none
-            impostors = impostors + found
+        elif (found > impostors).nnz:
+            # The round ran into impostors that it could not see. Without them it may even have
+            # collapsed the data, where the gradient vanishes, so go back rather than on.
+            maps, loss, impostors = best, lowest, impostors + found
+            continue
         if not drifted:
             if width < WIDEST and abs(before - loss) <= tol * max(loss, 1):
                 return best, n_iter, True

@@ -49,7 +49,8 @@ class LMNN(GlobalMetric):
     push : float in (0, 1], default=0.5
         μ, the weight of the push against the pull. The paper's default.
     tol : float, default=1e-4
-        Stop when a round of iterations changes the loss by less than this share. The default is ours.
+        Stop when a round of iterations changes the loss by less than this share (of 1, if the loss
+        is smaller). The default is ours.
     max_iter : int, default=2000
         Limit on the L-BFGS iterations of all rounds together.
 

@@ -128,3 +128,13 @@ def test_the_vote_measures_each_training_row_by_its_own_metric(n_clusters, n_gro
     voters = y[np.argsort(distances(metrics, model.groups_, QUERIES), axis=1)[:, :3]]
     assert metrics.shape == (n_groups, 3, 3)
     assert_allclose(model.predict_proba(QUERIES), np.eye(4)[voters].mean(axis=1), atol=1e-9)
+
+
+def test_recovers_from_a_round_that_collapses_the_data():
+    """With no impostor in sight, the pull alone sends the first axis to zero, where no gradient is left."""
+    rows = np.array([[0, 0], [1, 0], [100, 0], [101, 0]], dtype=float) - [50.5, 0]
+    labels = np.array([0, 0, 1, 1])
+    problem = Problem(rows, labels, target_neighbours(rows, labels, 1), np.zeros(4, dtype=int), 0.5)
+    (L,), _, settled = minimise(np.diag([0.1, 1.0])[None], problem, 1e-4, 2000)
+    assert settled
+    assert 2 * L[0, 0] ** 2 == pytest.approx(2 / (99**2 - 1), abs=1e-4)  # the pull, with rivals on the margin
