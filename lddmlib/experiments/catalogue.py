@@ -8,6 +8,7 @@ from typing import Any
 from lddmlib.baselines.knn import KNN
 from lddmlib.experiments.maps import PANELS, map_rows
 from lddmlib.experiments.methods import BEYOND_PAPER_1, PAPER_2, PAPER_2_VARIANTS, TABLE_4, TABLE_5
+from lddmlib.experiments.plus import BUILD_UP, RIVALS, accuracy_and_loss, plus_units, seconds_taken
 from lddmlib.experiments.protocols import (
     Method,
     first_feature_as_label,
@@ -178,6 +179,22 @@ EXPERIMENTS = {
         1,
         quick_repeats=1,
         in_quick=lambda unit: unit.setting in ("250x20", "500x20", "1000x5", "1000x10"),
+        timed=True,
+    ),
+    "plus": Experiment(
+        partial(plus_units, RIVALS | BUILD_UP, accuracy_and_loss),
+        4,
+        sets=(*PAPER_1_SETS, "diabetes", "heart", "liver", "failures-lp1"),
+        quick_repeats=1,
+        quick_sets=("glass", "wine"),
+        in_check=lambda unit: unit.dataset == "glass" and unit.method in ("LDDMPlus", *BUILD_UP),
+    ),
+    "plus_times": Experiment(
+        partial(plus_units, RIVALS, seconds_taken),
+        1,
+        sets=("glass", "image", "wdbc", "car", "diabetes"),
+        quick_repeats=1,
+        quick_sets=("iris",),
         timed=True,
     ),
     "scaling": Experiment(

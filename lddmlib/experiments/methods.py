@@ -23,6 +23,7 @@ from lddmlib.experiments.protocols import Method
 from lddmlib.experiments.search import grid, over_dimensions, over_K, over_k
 from lddmlib.lddm.estimator import LDDM
 from lddmlib.multiml.estimator import MultiML
+from lddmlib.plus.estimator import LDDMPlus
 
 
 def _then_1nn(learner: Any) -> Any:
@@ -37,9 +38,9 @@ TABLE_4 = {
     "LMNN": Method(_then_1nn(LMNN()), over_dimensions, exact=False),
     "mLMNN": Method(MultiMetricLMNN(), partial(grid, n_steps=[50, 10]), exact=False),
     "DANN": Method(DANN(), _either_scatter),
-    "i-DANN": Method(DANN(n_iter=5), _either_scatter, exact=False),
+    "i-DANN": Method(DANN(n_iter=5), _either_scatter),
     "ADAMENN": Method(ADAMENN(), over_k),
-    "i-ADAMENN": Method(ADAMENN(n_iter=5), exact=False, test_budget=3e9),
+    "i-ADAMENN": Method(ADAMENN(n_iter=5), test_budget=3e9),
     "LDDM": Method(LDDM(K=0.2), over_K),
 }
 
@@ -55,7 +56,7 @@ TABLE_5 = {
 }
 
 PAPER_2 = {
-    "Multi-ML": Method(MultiML(), partial(grid, voter=["neighbour", "centre"]), exact=False),
+    "Multi-ML": Method(MultiML(), partial(grid, voter=["neighbour", "centre"]), scale_free=True),
     "LMNN": TABLE_4["LMNN"],
     "LDA": Method(_then_1nn(LDAMetric()), over_dimensions, scale_free=True),
     "ITML": Method(_then_1nn(ITML()), over_dimensions, exact=False),
@@ -65,11 +66,12 @@ PAPER_2 = {
 
 PAPER_2_VARIANTS = {
     "Covariance, not inverted": Method(_then_1nn(Mahalanobis(invert=False))),
-    "Multi-ML, base metric": Method(MultiML(max_submetrics=0), exact=False),
-    "Multi-ML, nearest centre": Method(MultiML(voter="centre"), exact=False),
-    "Multi-ML, printed direction": Method(MultiML(direction="printed"), exact=False),
-    "Multi-ML, largest weight": Method(MultiML(combine="max"), exact=False),
+    "Multi-ML, base metric": Method(MultiML(max_submetrics=0), scale_free=True),
+    "Multi-ML, nearest centre": Method(MultiML(voter="centre"), scale_free=True),
+    "Multi-ML, printed direction": Method(MultiML(direction="printed"), scale_free=True),
+    "Multi-ML, largest weight": Method(MultiML(combine="max"), scale_free=True),
 }
 
 # Methods that paper 1 did not try, run under its protocol.
 BEYOND_PAPER_1 = {name: PAPER_2[name] for name in ("Multi-ML", "LDA", "ITML", "Mahalanobis")}
+BEYOND_PAPER_1["LDDMPlus"] = Method(LDDMPlus(), scale_free=True)

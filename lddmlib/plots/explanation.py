@@ -1,5 +1,7 @@
 """One prediction, taken apart."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -35,7 +37,7 @@ def plot_explanation(explanation: Explanation) -> Figure:
     return canvas
 
 
-def _bars(ax: Axes, names: list[object], lengths: list[float], colours: list[str]) -> None:
+def _bars(ax: Axes, names: Sequence[object], lengths: list[float], colours: list[str]) -> None:
     ax.barh(range(len(names)), lengths, color=colours or None)
     ax.set_yticks(range(len(names)), [_short(name) for name in names], parse_math=False)
     ax.axvline(0, color="black", linewidth=0.8)

@@ -1,1 +1,1 @@
-"""LDDM+, our extension of LDDM. Read `estimator` first, then `views`, `evidence`, `local` and `weights`."""
+"""LDDMPlus, our extension of LDDM. Read `estimator` first; it says where each step lives."""

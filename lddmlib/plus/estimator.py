@@ -1,17 +1,16 @@
-"""LDDM+ as a scikit-learn classifier."""
+"""LDDMPlus as a scikit-learn classifier."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.utils import check_random_state
 
 from lddmlib._base import Classifier
-from lddmlib._neighbours import blocks
+from lddmlib._neighbours import blocks, break_ties, leading_classes, nearest
 from lddmlib._validation import (
     Floats,
-    Ints,
     Size,
     check_count,
     check_number,
@@ -21,33 +20,57 @@ from lddmlib._validation import (
 )
 from lddmlib.lddm.explanation import Explanation, build_explanation
 from lddmlib.lddm.focal import choose_focals, map_blocks, refuse_if_too_large
-from lddmlib.plus.evidence import learn_metric
-from lddmlib.plus.local import local_gains, steepness, vicinity_means
+from lddmlib.plus.selection import calibrate, dealing_order
 from lddmlib.plus.views import AxisView, RotatedView, View
-from lddmlib.plus.warp import Warp
-from lddmlib.plus.weights import calibrate, left_out_scores, regress_weights, solve_weights
+from lddmlib.plus.voters import fit_voters
 
-N_FOLDS = 3
-LEARNING_ROWS = 1000
-CHECKING_ROWS = 500
-RIDGE_FACTOR = 3
-
-
-class Voters(NamedTuple):
-    view: View
-    warp: Warp
-    root: Floats
-    focals: Floats
-    gains: Floats
-    weights: Floats
-    reliance: Floats
-
-    def similarities(self, X: Floats) -> Floats:
-        return self.view.kernel(self.view.distances(self.warp(X) @ self.root, self.focals, self.gains))
+NEAREST_VOTERS = 10  # whose vicinities `explain` reads
 
 
 class LDDMPlus(Classifier):
-    """LDDM with learned weights and soft metrics: our extension, which needs no tuning and no scaling."""
+    """LDDM with soft metrics and learned weights. It needs no tuning and no scaling step.
+
+    This is our extension, and is in neither paper; all of its defaults are ours. It looks at the table
+    in two ways (`views`), after softening each feature's tails (`warp`). In each view it learns a global
+    metric under a Burg prior (`evidence`), bends it around each focal sample (`local`), and solves for
+    Eq. 10's weights φ (`weights`). Leave-one-out then settles the ridge, the mix of the two views and
+    the temperature of the probabilities (`selection`).
+
+    With m focal rows, fitting takes O(n m (m + d)) time and O(m² + n d) memory, and a query O(m d).
+
+    Parameters
+    ----------
+    n_focals : int, float or None, default=6000
+        At most this many rows (or this share of them) are focal. All rows still train the weights.
+        None makes every row focal, which takes 8 n² bytes.
+    n_steps : int, default=4
+        Updates of the global metric. Stopping early guards against noise; 0 learns no global metric.
+    locality : float in [0, 1], default=0.5
+        How far each focal sample's metric moves from the global one towards its vicinity's own.
+    n_jobs : int, optional
+        Threads, or workers of joblib's active backend. `fit` can use two, one for each view.
+    random_state : int or RandomState, optional
+        Seeds the inner folds and the sample of focal rows. None is the same as 0.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    focal_indices_ : ndarray of shape (n_focals,)
+        The training rows that vote, in no particular order.
+    view_weights_ : ndarray of shape (2,)
+        The shares of the axis view and of the rotated view in the score.
+    temperature_ : float
+        `predict_proba` is the softmax of the scores divided by this.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [0, 400], [0, 800], [1, 200], [1, 600], [1, 1000]]  # only the first feature matters
+    >>> model = LDDMPlus().fit(X, list("aaabbb"))
+    >>> model.predict([[0, 600]]).tolist()
+    ['a']
+    >>> model.explain([0, 600]).features.idxmax()
+    'x0'
+    """
 
     _views: tuple[View, ...] = (AxisView(), RotatedView())
 
@@ -66,101 +89,58 @@ class LDDMPlus(Classifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the global metrics, the local ones, the weights of the votes and their calibration."""
-        n_steps, locality = (
-            check_count("n_steps", self.n_steps, 0),
-            check_number("locality", self.locality, 0, 1),
-        )
+        """Learn each view's metrics and weights, then mix and calibrate the views."""
+        n_steps = check_count("n_steps", self.n_steps, 0)
+        locality = check_number("locality", self.locality, 0, 1)
         rows, labels = check_training_data(self, X, y)
         order = dealing_order(rows, labels, self.random_state)
         rows, labels = rows[order], labels[order]
-        focal = choose_focals(labels, self.n_focals, 0)
-        refuse_if_too_large(8 * len(focal) ** 2, "Lower n_focals (say, to 6000).")
+        focal = choose_focals(labels, self.n_focals, 0)  # the rows are already shuffled
+        at_once = min(effective_n_jobs(self.n_jobs), len(self._views))
+        refuse_if_too_large(8 * len(focal) ** 2 * at_once, "Lower n_focals (say, to 6000).")
+
         truth = np.eye(len(self.classes_))[labels]
-        self._shares = truth.mean(axis=0)
-        shared = (rows, labels, truth - self._shares, focal, n_steps, locality)
-        voters, left_out = zip(*map_blocks(_fit_view, self._views, *shared, n_jobs=self.n_jobs), strict=True)
-        sharpness = calibrate(np.array(left_out) + self._shares, truth[: len(left_out[0])])
+        shared = (rows, labels, truth, focal, n_steps, locality)
+        voters, left_out = zip(*map_blocks(fit_voters, self._views, *shared, n_jobs=self.n_jobs), strict=True)
+        sharpness, _ = calibrate(np.array(left_out), truth[: len(left_out[0])])
         self.temperature_, self.view_weights_ = 1 / sharpness.sum(), sharpness / sharpness.sum()
         self.focal_indices_, self._focal_labels, self._voters = order[focal], labels[focal], voters
+        self._baseline = truth.mean(axis=0) + self.view_weights_ @ [v.weights.sum(axis=0) for v in voters]
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return the calibrated probability of each class: a softmax of the summed votes."""
+        """Return each class's calibrated probability: a softmax of the baseline plus the votes."""
         queries = check_queries(self, X)
         parts = [queries[part] for part in blocks(len(queries), len(self.focal_indices_), at_least=128)]
-        scores = np.vstack(list(map_blocks(self._scores, parts, n_jobs=self.n_jobs)))
-        return softmax(scores / self.temperature_, axis=1)
+        return np.vstack(list(map_blocks(self._probabilities, parts, n_jobs=self.n_jobs)))
 
     def explain(self, x: Any) -> Explanation:
+        """Take one prediction apart: each focal row's vote, and the features that matter near x.
+
+        A vote is the row's weight φ times its similarity to x, and may be negative. A feature counts
+        as far as the scores change along it, in the vicinities and metrics of the nearest voters.
+        """
         query = check_one_query(self, x)
-        votes, features = 0, 0
-        for share, voters in zip(self.view_weights_, self._voters, strict=True):
-            near = voters.similarities(query)[0]
-            votes += share * near[:, None] * voters.weights
-            features += share * voters.reliance[np.argsort(-near)[:10]].mean(axis=0)
+        votes, reliance = [], []
+        for voters in self._voters:
+            similarity = voters.similarities(query)
+            votes.append(similarity.T * voters.weights)
+            reliance.append(
+                voters.reliance[nearest(-similarity, min(NEAREST_VOTERS, similarity.size))[0]].mean(axis=0)
+            )
+        mixed_votes, mixed_reliance = (
+            np.tensordot(self.view_weights_, each, 1) for each in (votes, reliance)
+        )
         return build_explanation(
-            self, self.focal_indices_, self._focal_labels, votes, self._baseline(), features
+            self, self.focal_indices_, self._focal_labels, mixed_votes, self._baseline, mixed_reliance
         )
 
-    def _scores(self, queries: Floats) -> Floats:
-        votes = [voters.similarities(queries) @ voters.weights for voters in self._voters]
-        return self._baseline() + np.tensordot(self.view_weights_, votes, 1)
-
-    def _baseline(self) -> Floats:
-        return self._shares + self.view_weights_ @ [voters.weights.sum(axis=0) for voters in self._voters]
-
-
-def dealing_order(X: Floats, y: Ints, random_state: Any) -> Ints:
-    """Shuffle the rows so that every stretch of them holds the classes in proportion.
-
-    Sorting them first makes the outcome independent of the order in which they came.
-    """
-    rng = check_random_state(0 if random_state is None else random_state)
-    shuffled = np.lexsort(X.T)[rng.permutation(len(X))]
-    progress = np.empty(len(y))  # how far through its class each shuffled row is
-    for label, size in enumerate(np.bincount(y)):
-        progress[y[shuffled] == label] = (np.arange(size) + 0.5) / size
-    return shuffled[np.argsort(progress, kind="stable")]
-
-
-def _fit_view(
-    view: View, X: Floats, y: Ints, targets: Floats, focal: Ints, n_steps: int, locality: float
-) -> tuple[Voters, Floats]:
-    warp = Warp(X, view.rank_share)
-    rows = warp(X)
-    root, ridge, left_out = cross_fit(view, rows, targets, n_steps)
-    points = rows @ root
-    focals, pilot = points[focal], slice(LEARNING_ROWS + CHECKING_ROWS)
-    slopes = vicinity_means(focals, y[focal], steepness(view, focals, points[pilot], targets[pilot], ridge))
-    gains = local_gains(slopes, focals.var(axis=0), locality)
-
-    def similarities(part: slice) -> Floats:
-        return view.kernel(view.distances(points[part], focals, gains))
-
-    def among_focals(part: slice) -> Floats:
-        return view.kernel(view.distances(focals[part], focals))
-
-    if len(focal) == len(X):
-        weights = solve_weights(similarities, targets, ridge)
-    else:
-        weights = regress_weights(similarities, among_focals, len(focal), targets, ridge)
-    return Voters(
-        view, warp, root, focals, gains, weights, slopes * gains**2 @ root**2 * warp.varies
-    ), left_out
-
-
-def cross_fit(view: View, rows: Floats, targets: Floats, n_steps: int) -> tuple[Floats, float, Floats]:
-    n = min(len(rows), N_FOLDS * LEARNING_ROWS)
-    roots, ridges, left_out = [], [], np.empty((n, targets.shape[1]))
-    for held in np.array_split(np.arange(n), min(N_FOLDS, n)):
-        learning = np.arange(held[-1] + 1, held[0] + n)[:LEARNING_ROWS] % n
-        root, ridge = learn_metric(view, rows[learning], targets[learning], n_steps)
-        both = np.r_[held, learning]
-        points = rows[both] @ root
-        left_out[held] = left_out_scores(
-            view.kernel(view.distances(points, points)), targets[both], RIDGE_FACTOR * ridge
-        )[: len(held)]
-        roots.append(root)
-        ridges.append(ridge)
-    return np.mean(roots, axis=0), RIDGE_FACTOR * float(np.exp(np.log(ridges).mean())), left_out
+    def _probabilities(self, queries: Floats) -> Floats:
+        similarities = [voters.similarities(queries) for voters in self._voters]
+        votes = [near @ voters.weights for near, voters in zip(similarities, self._voters, strict=True)]
+        scores = self._baseline + np.tensordot(self.view_weights_, votes, 1)
+        proba = softmax(scores / self.temperature_, axis=1)
+        tied = leading_classes(proba).sum(axis=1) > 1  # on a symmetric table
+        if tied.any():
+            proba[tied] = break_ties(proba[tied], 1 - similarities[0][tied], self._focal_labels)
+        return proba

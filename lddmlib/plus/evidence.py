@@ -1,7 +1,7 @@
 """The global metric: the one under which the labels are most probable, with a Burg divergence as prior."""
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import cholesky, lapack
 
 from lddmlib._validation import Floats
 from lddmlib.plus.views import MAX_STEP, STEP_LENGTH, View
@@ -16,14 +16,17 @@ def learn_metric(view: View, rows: Floats, targets: Floats, n_steps: int) -> tup
     Read the targets as a Gaussian process with covariance s² C, where C = K + 1 + ridge · I. The gradient
     of its log likelihood with respect to K is, up to a factor, φφᵀ/s² − C⁻¹ with φ = C⁻¹ targets: what is
     seen, less what the model expects to see. Each step multiplies a setting by the ratio of those two
-    terms, in the manner of MacKay's updates, so it stands still exactly where the gradient is 0.
+    terms, in the manner of MacKay's updates, so it stands still exactly where the gradient is 0. The view
+    adds the gradient of its Burg prior, which weighs less the more classes there are to learn from.
     """
     root, ridge = _starting_root(view, rows), START_RIDGE
+    if not np.ptp(targets, axis=0).any():  # a fold of a tiny table may hold one class
+        return root, ridge
     prior = 1 / _independent_targets(targets)
     for _ in range(n_steps):
         points = rows @ root
         distances = view.distances(points, points)
-        expected = inverse_covariance(view.kernel(distances), ridge)
+        expected = inverse_from_factor(covariance_factor(view.kernel(distances), ridge))
         weights = expected @ targets
         seen = weights @ (weights.T * (len(rows) / np.vdot(weights, targets)))
         ratio = np.clip(np.trace(seen) / np.trace(expected), 1 / MAX_STEP, MAX_STEP)
@@ -33,12 +36,16 @@ def learn_metric(view: View, rows: Floats, targets: Floats, n_steps: int) -> tup
     return root, ridge
 
 
-def inverse_covariance(similarities: Floats, ridge: float) -> Floats:
-    """(K + 1 + ridge · I)⁻¹. Adding 1 to every entry gives each class a baseline."""
+def covariance_factor(similarities: Floats, ridge: float) -> Floats:
+    """The lower Cholesky factor of C = K + 1 + ridge · I. The 1 in every entry gives each class a baseline."""
     covariance = similarities + 1
     covariance.flat[:: len(covariance) + 1] += ridge
-    factor, _ = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
-    triangle, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
+    return cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+
+
+def inverse_from_factor(factor: Floats) -> Floats:
+    """C⁻¹, of which LAPACK fills in one triangle."""
+    triangle, _ = lapack.dpotri(factor, lower=True)
     inverse = np.add(triangle, triangle.T, order="C")
     inverse.flat[:: len(inverse) + 1] /= 2
     return inverse

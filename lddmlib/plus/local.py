@@ -1,12 +1,13 @@
 """Each focal sample's own metric: the global one, bent towards what decides the class in its vicinity."""
 
 import numpy as np
+from scipy.linalg import cho_solve
 
 from lddmlib._neighbours import BLOCK_ELEMENTS, blocks
 from lddmlib._validation import Floats, Ints
 from lddmlib.lddm.focal import class_blocks
 from lddmlib.lddm.vicinity import focal_vicinity
-from lddmlib.plus.evidence import inverse_covariance
+from lddmlib.plus.evidence import covariance_factor
 from lddmlib.plus.views import View
 
 VICINITY_SHARE = 0.05  # of the focal samples, for classmates and again for rivals
@@ -15,7 +16,8 @@ MIN_VICINITY = 8
 
 def steepness(view: View, at: Floats, points: Floats, targets: Floats, ridge: float) -> Floats:
     """The squared slopes, along each axis, of a model fitted to `points` with the global metric alone."""
-    weights = inverse_covariance(view.kernel(view.distances(points, points)), ridge) @ targets
+    factor = covariance_factor(view.kernel(view.distances(points, points)), ridge)
+    weights = cho_solve((factor, True), targets)
     parts = blocks(len(at), 4 * len(points), at_least=64)
     return np.vstack([(view.gradients(at[part], points, weights) ** 2).sum(axis=1) for part in parts])
 

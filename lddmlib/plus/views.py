@@ -1,4 +1,4 @@
-"""The two ways in which LDDM+ looks at a table: feature by feature, and along any direction.
+"""The two ways in which LDDMPlus looks at a table: feature by feature, and along any direction.
 
 A view works on points z @ root, where z is a warped row and `root` is the global metric's symmetric
 square root. A focal sample's local metric multiplies each axis of that space by a gain of its own.
@@ -19,7 +19,6 @@ STEP_LENGTH = 1.5
 class View(ABC):
     """A kind of distance, the kernel that turns it into a similarity, and the step that learns it."""
 
-    name: str
     rank_share: float
     start_distance: float  # between two typical rows, before any learning
 
@@ -30,6 +29,10 @@ class View(ABC):
     @abstractmethod
     def kernel(self, distances: Floats) -> Floats:
         """The similarity at each distance: 1 at 0, and falling."""
+
+    @abstractmethod
+    def slope(self, distances: Floats) -> Floats:
+        """How fast the kernel falls with what the metric scales: the distance, or else its square."""
 
     @abstractmethod
     def gradients(self, at: Floats, focals: Floats, weights: Floats) -> Floats:
@@ -43,7 +46,6 @@ class View(ABC):
 class AxisView(View):
     """Manhattan distance with a weight per feature. Suits thresholds, codes, counts and useless features."""
 
-    name = "axes"
     rank_share = 0.5
     start_distance = 1.0
 
@@ -54,28 +56,27 @@ class AxisView(View):
     def kernel(self, distances: Floats) -> Floats:
         return np.exp(-distances)
 
+    slope = kernel
+
     def gradients(self, at: Floats, focals: Floats, weights: Floats) -> Floats:
         similarity = self.kernel(self.distances(at, focals))
         sides = (np.sign(theirs - ours[:, None]) for ours, theirs in zip(at.T, focals.T, strict=True))
         return np.stack([(similarity * side) @ weights for side in sides], axis=2)
 
     def step(self, root: Floats, points: Floats, seen: Floats, expected: Floats, prior: float) -> Floats:
+        """The prior is the Burg divergence from equal weights."""
         weights, columns = np.diag(root), np.ascontiguousarray(points.T)
         push, pull = (np.maximum(absolute_scatter(pairs, columns), 0) for pairs in (seen, expected))
         ratios = (push + prior) / (pull + prior * weights / weights.mean())
         return np.diag(weights * np.clip(ratios, 1 / MAX_STEP, MAX_STEP) ** STEP_LENGTH)
 
-    def slope(self, distances: Floats) -> Floats:
-        return np.exp(-distances)
-
 
 class RotatedView(View):
     """Mahalanobis distance under Matérn's 3/2 kernel. Suits smooth classes and correlated features."""
 
-    name = "rotated"
     rank_share = 0.0
     start_distance = 2.0
-    towards_diagonal = 10.0
+    towards_diagonal = 10.0  # a rotation has d² numbers to fit noise with, so it needs more evidence
     towards_euclidean = 0.3
 
     def distances(self, points: Floats, focals: Floats, gains: Floats | None = None) -> Floats:
@@ -99,6 +100,7 @@ class RotatedView(View):
         return moments.reshape(len(at), -1, at.shape[1]) - (pull @ weights)[:, :, None] * at[:, None, :]
 
     def step(self, root: Floats, points: Floats, seen: Floats, expected: Floats, prior: float) -> Floats:
+        """The prior is two Burg divergences: from the metric's own diagonal, and from equal weights."""
         diagonal = (root**2).sum(axis=1)
         strength = prior * (self.towards_diagonal + self.towards_euclidean)
         anchor = prior * (self.towards_diagonal / diagonal + self.towards_euclidean / diagonal.mean())
