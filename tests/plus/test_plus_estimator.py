@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_moons
+
+from lddmlib import LDDMPlus
+from lddmlib.datasets import load
+
+
+def split_score(model, X, y, n_train=300):
+    return model.fit(X[:n_train], y[:n_train]).score(X[n_train:], y[n_train:])
+
+
+def test_thresholds_among_skewed_useless_features_go_to_the_axis_view():
+    X = np.exp(2 * np.random.default_rng(0).normal(size=(900, 12)))
+    y = (X[:, 0] > 0.4) & (X[:, 1] < 2)
+    model = LDDMPlus()
+    assert split_score(model, X, y) > max(0.95, split_score(LDDMPlus(n_steps=0), X, y))
+    assert model.view_weights_.argmax() == 0
+
+
+def test_oblique_stripes_go_to_the_rotated_view():
+    X = np.random.default_rng(0).normal(size=(900, 4))
+    model = LDDMPlus()
+    assert split_score(model, X, np.sin(1.5 * X.sum(axis=1)) > 0) > 0.85
+    assert model.view_weights_.argmax() == 1
+
+
+def test_local_metrics_help_where_the_relevant_features_differ_by_region():
+    X = np.random.default_rng(0).uniform(-1, 1, (3000, 5))
+    y = np.where(X[:, 0] < 0, X[:, 1] + X[:, 2] > 0, X[:, 3] * X[:, 4] > 0)
+    assert split_score(LDDMPlus(), X, y, 500) > split_score(LDDMPlus(locality=0), X, y, 500)
+
+
+def test_confidence_matches_accuracy_on_noisy_classes():
+    X, y = make_moons(3500, noise=0.45, random_state=0)
+    model = LDDMPlus()
+    accuracy = split_score(model, X, y, 500)
+    assert model.predict_proba(X[500:]).max(axis=1).mean() == pytest.approx(accuracy, abs=0.03)
+
+
+def test_random_labels_earn_little_confidence():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(600, 20)), rng.integers(2, size=600)
+    assert LDDMPlus().fit(X[:200], y[:200]).predict_proba(X[200:]).max(axis=1).mean() < 0.6
+
+
+def test_a_few_focal_samples_learn_from_every_row():
+    X, y = make_moons(2200, noise=0.2, random_state=0)
+    model = LDDMPlus(n_focals=30)
+    assert split_score(model, X, y, 1700) > 0.95
+    assert len(model.focal_indices_) == 30
+
+
+def test_repeated_focal_samples_do_not_break_the_solver():
+    X, y = np.tile(np.eye(3), (100, 1)), np.tile([0, 1, 2], 100)
+    assert LDDMPlus(n_focals=100).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("n_focals", [None, 40])
+def test_row_order_changes_nothing_on_gridded_data(n_focals):
+    X, y = (part[::5] for part in load("balance-scale"))
+    forwards = LDDMPlus(n_focals).fit(X, y).predict_proba(X + 0.5)
+    assert_array_equal(LDDMPlus(n_focals).fit(X[::-1], y[::-1]).predict_proba(X + 0.5), forwards)
+
+
+def test_each_feature_may_have_its_own_unit():
+    X, y = load("wine")
+    rescaled = X * np.geomspace(1e-6, 1e6, X.shape[1])
+    expected = LDDMPlus().fit(X[::2], y[::2]).predict_proba(X)
+    assert_allclose(LDDMPlus().fit(rescaled[::2], y[::2]).predict_proba(rescaled), expected, atol=1e-5)
+
+
+def test_a_tie_does_not_go_by_the_names_of_the_classes():
+    first, second = (LDDMPlus().fit([[0], [2]], list(names)).predict([[1]])[0] for names in ("ab", "ba"))
+    assert first != second
+
+
+def test_a_fit_too_large_for_memory_is_refused_at_once():
+    X = np.arange(1_000_000.0)[:, None]
+    with pytest.raises(MemoryError, match="n_focals"):
+        LDDMPlus(n_focals=None).fit(X, X[:, 0] % 2)
