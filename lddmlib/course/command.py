@@ -1,10 +1,13 @@
 """`lddmlib notebooks`: copy the notebooks out, with or without their solutions."""
 
 import argparse
+import re
 from pathlib import Path
 from typing import Any
 
 from lddmlib._files import bundled
+
+OUTSIDE_LINK = re.compile(r"!?\[([^\]]*)\]\(\.\./([^)#]+)[^)]*\)")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +22,7 @@ def run(args: argparse.Namespace) -> None:
     written, unchanged, kept = [], [], []
     for source in sorted(bundled("notebooks").glob("*.ipynb")):
         notebook = nbformat.read(source, as_version=4)
+        name_outside_files(notebook)
         if args.student:
             remove_solutions(notebook)
         content = (nbformat.writes(notebook) + "\n").encode()
@@ -40,6 +44,18 @@ def run(args: argparse.Namespace) -> None:
         for target in kept:
             solved = args.student and b'"solution"' in target.read_bytes()
             print(f"  {target.name}" + (" (holds solutions)" if solved else ""))
+
+
+def name_outside_files(notebook: Any) -> None:
+    """Links to the rest of the repository would lead nowhere from a copy, so say where the file is."""
+
+    def in_words(link: re.Match[str]) -> str:
+        text, path = link.groups()
+        return f"`{path}` (in the repository)" if path in text else f"{text} (`{path}` in the repository)"
+
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = OUTSIDE_LINK.sub(in_words, cell.source)
 
 
 def remove_solutions(notebook: Any) -> None:

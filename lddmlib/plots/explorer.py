@@ -46,7 +46,8 @@ class _Explorer(widgets.Box):
         self.draw, self.controls = draw, controls
         self.picture = widgets.Image(format="png", layout={"width": "100%"})
         self.errors = widgets.Output()
-        panel = widgets.VBox(list(controls.values()), layout={"flex": "0 0 auto"})
+        self.status = widgets.Label(layout={"align_self": "center"})
+        panel = widgets.VBox([*controls.values(), self.status], layout={"flex": "0 0 auto"})
         view = widgets.VBox([self.errors, self.picture], layout={"flex": "1 1 560px", "max_width": "800px"})
         super().__init__([panel, view], layout={"flex_flow": "row wrap", "align_items": "flex-start"})
         self._redraw()
@@ -61,8 +62,10 @@ class _Explorer(widgets.Box):
 
     def _on_change(self, change: object) -> None:
         self.errors.clear_output()
+        self.status.value = "Drawing…"
         with self.errors:  # JupyterLab would hide a callback's traceback in its log
             self._redraw()
+        self.status.value = ""
 
     def __repr__(self) -> str:
         return "Run this cell in JupyterLab to move the controls."

@@ -18,7 +18,18 @@ def copy_out(*arguments):
 def test_a_full_copy_has_every_cell(tmp_path):
     copy_out(tmp_path / "new" / "folder")
     for source in SOURCES:
-        assert nbformat.read(tmp_path / "new" / "folder" / source.name, 4) == nbformat.read(source, 4)
+        cells = nbformat.read(source, 4).cells
+        copies = nbformat.read(tmp_path / "new" / "folder" / source.name, 4).cells
+        for cell, copy in zip(cells, copies, strict=True):
+            assert copy == cell or (cell.cell_type == "markdown" and "](../" not in copy.source)
+
+
+def test_links_that_leave_the_folder_become_words():
+    prose = new_markdown_cell("[Speed](../docs/speed.md#fit), [data/a.md](../data/a.md), [next](02.ipynb)")
+    command.name_outside_files(new_notebook(cells=[prose]))
+    assert prose.source == (
+        "Speed (`docs/speed.md` in the repository), `data/a.md` (in the repository), [next](02.ipynb)"
+    )
 
 
 def test_a_student_copy_holds_no_solution(tmp_path):
@@ -27,8 +38,8 @@ def test_a_student_copy_holds_no_solution(tmp_path):
     for source in SOURCES:
         cells, copy = nbformat.read(source, 4).cells, nbformat.read(tmp_path / source.name, 4)
         nbformat.validate(copy)
-        others = [cell.source for cell in cells if "solution" not in cell.metadata.get("tags", [])]
-        assert [cell.source for cell in copy.cells] == others
+        others = [cell.id for cell in cells if "solution" not in cell.metadata.get("tags", [])]
+        assert [cell.id for cell in copy.cells] == others
         assert "**Solution" not in str(copy)
         assert "Correct." not in str(copy)
         n_removed += len(cells) - len(others)

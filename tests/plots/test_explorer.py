@@ -22,6 +22,14 @@ def test_the_picture_follows_the_controls():
     assert explorer.picture.value == first
 
 
+def test_it_says_so_while_it_draws():
+    seen = []
+    explorer = explore(draw_line, slope=(-3, 3))
+    explorer.status.observe(lambda change: seen.append(change.new), names="value")
+    explorer.controls["slope"].value = 2
+    assert seen == ["Drawing…", ""]
+
+
 def test_sliders_are_named_and_redraw_on_release():
     slider = explore(draw_line, slope=(-3, 3)).controls["slope"]
     assert (slider.description, slider.continuous_update) == ("slope", False)
