@@ -19,6 +19,7 @@ from lddmlib.compare.words import (
     Cell,
     as_text,
     category_key,
+    count,
     listing,
     merged,
     quote,
@@ -29,6 +30,7 @@ NO_NUMBER = SURELY_MISSING | MAYBE_MISSING | {"inf", "-inf", "+inf", "infinity",
 NO_CATEGORY = SURELY_MISSING | {"na", "null"}  # harmless if "NA" is a name: missing is a category too
 YES_NO = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 FEW = 10  # this many whole numbers may be codes
+WRAPPED = re.compile(r"(\D*\W)?(?P<number>\d+([.,]\d+)*)\D*")
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[+-]\d\d:?\d\d)?"
@@ -90,6 +92,7 @@ def read_column(column: Column, decimal: str | None, usual_mark: str | None) -> 
         values = [YES_NO[str(cell).casefold()] if cell in present else math.nan for cell in column.cells]
         return _measured(column, np.array(values), "yes/no", [])
     if len(numbers) < len(words):
+        _refuse_wrapped_numbers(column, words)
         return _as_text(column)
     units = Counter(number.unit for number in numbers.values())
     odd = words or [cell for cell, number in numbers.items() if number.unit != units.most_common(1)[0][0]]
@@ -114,13 +117,28 @@ def as_categories(column: Column) -> Reading:
     values = [keys.get(cell, "") for cell in column.cells]
     if len(set(values)) < 2:
         return left_out("the same in every row" if found else "empty")
-    details = [f"{len(found):,} values: {listing((quote(ways[0]) for ways in found.values()), 4)}"]
+    details = [f"{count(len(found), 'value')}: {listing((quote(ways[0]) for ways in found.values()), 4)}"]
     if same := merged(found):
         details.append(f"taken as the same: {same}")
     details += _gap_marks(column, texts)
     if len(set(values)) > MAX_CATEGORIES:
         details.append(f"all but the {MAX_CATEGORIES - 1} commonest are pooled")
     return Reading("category", "; ".join(details), np.array(values, dtype=object), values.count(""))
+
+
+def _refuse_wrapped_numbers(column: Column, words: list[Cell]) -> None:
+    """Amounts in a form that is not understood, such as "<0.5" or "12.5 per day", must not pass as text."""
+    wrapped = [match for word in words if (match := WRAPPED.fullmatch(str(word)))]
+    is_amount = len(column.numbers) > 1 or any(not match["number"].isdigit() for match in wrapped)
+    if (
+        is_amount
+        and len(column.present) > FEW
+        and len(wrapped) + len(column.numbers) > 0.8 * len(column.present)
+    ):
+        raise ValueError(
+            f"Column {quote(column.name)} holds numbers with text round them, such as "
+            f"{column.where(wrapped[0][0])}. Remove the text, or name the column in --categories or --ignore."
+        )
 
 
 def _as_text(column: Column) -> Reading:
@@ -185,7 +203,9 @@ def _measured(column: Column, values: Floats, kind: str, details: list[str]) -> 
     gaps = np.isnan(values)
     distinct = np.unique(values[~gaps])
     if len(distinct) < 2:
-        return left_out("the same in every row that has a value" if gaps.any() else "the same in every row")
+        return (
+            as_categories(column) if gaps.any() else left_out("the same in every row")
+        )  # 1 or blank is a flag
     details += _gap_marks(column, column.present)
     for end, others in ((distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])):
         if re.fullmatch(r"-9{2,}|9{3,}", as_text(float(end))) and abs(end) > 3 * np.abs(others).max():

@@ -10,6 +10,7 @@ from lddmlib.compare.columns import Reading, left_out
 ID_WORDS = {"id", "uid", "uuid", "identifier"}
 COUNTER_WORDS = {"no", "nr", "num", "number", "index", "idx", "row", "key", "code", "serial", "#", "№"}
 DATE_WORDS = {"date", "timestamp", "datetime"}
+RECENT_DAYS = (36_526, 49_310)  # the years 2000 to 2034, as a spreadsheet counts days
 
 
 def screen(reading: Reading, name: str, is_unnamed: bool, n_skipped: int) -> Reading:
@@ -45,9 +46,14 @@ def screen(reading: Reading, name: str, is_unnamed: bool, n_skipped: int) -> Rea
         or is_unbroken
         or (words[-1] in COUNTER_WORDS and n_distinct > 0.8 * len(values))
     ):
-        doubt = "CHECK: if it is an id or a code, name it in --ignore or --categories"
-        return reading._replace(detail="; ".join(filter(None, [reading.detail, doubt])))
+        return _flag(reading, "if it is an id or a code, name it in --ignore or --categories")
+    if values.min() >= RECENT_DAYS[0] and values.max() <= RECENT_DAYS[1]:
+        return _flag(reading, "if these are dates saved as day numbers, name it in --ignore")
     return reading
+
+
+def _flag(reading: Reading, doubt: str) -> Reading:
+    return reading._replace(detail="; ".join(filter(None, [reading.detail, f"CHECK: {doubt}"])))
 
 
 def _are_dates(values: Floats) -> bool:

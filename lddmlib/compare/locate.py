@@ -28,8 +28,8 @@ def locate(sheets: list[Sheet], label: str) -> Grid:
     if not found:
         raise ValueError(f"There is no column {quote(label)}. {' '.join(map(_list_columns, sheets))}")
     if len(found) > 1:
-        names = listing((quote(sheet.name) for sheet, _ in found), 30)
-        raise ValueError(f"Several sheets have a column {quote(label)}: {names}. Choose one with --sheet.")
+        which = listing((quote(sheet.name) for sheet, _ in found), 30)
+        raise ValueError(f"Several sheets have a column {quote(label)}: {which}. Choose one with --sheet.")
     sheet, top = found[0]
     header = sheet.rows[top]
     if not sheet.separator and sheet.rows[-1].line >= MAX_LINES:  # the rest of the sheet was not read

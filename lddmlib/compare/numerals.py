@@ -13,7 +13,7 @@ _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|A
 _SHAPE = re.compile(
     rf"(?P<sign>[+-]?)(?P<before>{_CURRENCY})? ?(?P<inner_sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?\.?)(?P<power>[eE][+-]?\d{1,3})?"
-    r" ?(?P<after>(?:[^\W\d_]|[%‰°℃$€£¥₹₩₽])\S{0,11})?"
+    r"(?P<last_sign>-?) ?(?P<after>(?:[^\W\d_]|[%‰°℃$€£¥₹₩₽])\S{0,11})?"
 )
 # Thousands come in threes (or, in India, twos and then a three), and never start with a zero.
 _DIGITS = {
@@ -34,9 +34,9 @@ def read_number(cell: Cell) -> Number | None:
         return Number(dict.fromkeys(MARKS, cell))
     bracketed = cell.startswith("(") and cell.endswith(")")  # an accountant's minus
     shape = _SHAPE.fullmatch(cell[1:-1] if bracketed else cell)
-    if not shape:
+    if not shape or (shape["last_sign"] and shape["after"]):  # "4-door" is a name
         return None
-    sign = "-" if bracketed or "-" in shape["sign"] + shape["inner_sign"] else ""
+    sign = "-" if bracketed or "-" in shape["sign"] + shape["inner_sign"] + shape["last_sign"] else ""
     unit = (shape["before"] or "") + (shape["after"] or "")
     # A workbook stores 12% as 0.12. Shifting the exponent gives that very float, where dividing might not.
     power = int((shape["power"] or "e0")[1:]) - 2 * (unit == "%")

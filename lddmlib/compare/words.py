@@ -50,7 +50,7 @@ def name_key(name: Cell) -> str:
 
 def category_key(text: str) -> str:
     """Make "Yes", "yes." and "1.0", "1" equal. Short codes keep their case: "Aa" and "AA" may differ."""
-    if re.fullmatch(r"[+-]?\d+([.,]0{1,2}|\.0{4,})?", text):
+    if re.fullmatch(r"[+-]?\d+(\.0+|,00?)?", text):
         return str(int(re.split(r"[.,]", text)[0]))
     if re.fullmatch(r"[+-]?\d+[.,]\d+", text):
         return text.replace(",", ".")
