@@ -1,5 +1,7 @@
 """Sphinx settings. docs/build_site.py prepares the pages and runs the build."""
 
+import re
+
 project = html_title = "lddmlib"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "README"
@@ -33,5 +35,11 @@ def skip_foreign_members(app, what, name, member, skip, options):
     return skip or not str(getattr(member, "__module__", "lddmlib")).startswith("lddmlib")
 
 
+def keep_bars(app, what, name, member, options, lines):
+    """In these docstrings |x| is maths, not a substitution."""
+    lines[:] = [re.sub(r"(?<!\S)\|(?=[^\s|]+\|)", r"\\|", line) for line in lines]
+
+
 def setup(app):
+    app.connect("autodoc-process-docstring", keep_bars)
     app.connect("autodoc-skip-member", skip_foreign_members)

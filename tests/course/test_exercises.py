@@ -62,25 +62,28 @@ SLIPS = [
     ("neighbours_kept", "np.inf", "0", "nearest to itself"),
     ("idle_features", "= 400", "= 10", "doubling"),
     ("noisy_test_set", " + 0.1 * 0.2", "", "also counted"),
-    ("outvoted", "binom.sf(k // 2", "binom.pmf(k // 2 + 1", "Larger majorities"),
+    ("enough_voters", "binom.sf(k // 2", "binom.pmf(k // 2 + 1", "every wrong majority"),
+    ("enough_voters", "k += 2", "k += 1", "odd sizes"),
     ("targeted_noise", "flipped = first_class[", "flipped = range(20)  # [", "form a majority"),
-    ("mean_ranks", "-scores", "scores", "rank 1"),
-    ("mean_ranks", "-scores,", "-scores, 'ordinal',", "Tied"),
-    ("mean_ranks", "rankdata(-scores, axis=1)", "(np.argsort(-scores) + 1)", "argsort"),
+    ("sign_test", "2 * binom", "binom", "one tail"),
+    ("sign_test", "first < second", "first <= second", "no loss"),
+    ("sign_test", "min(1, ", "(", "Cap"),
     ("sets_needed", "3.102**2", "3.102", "squared too"),
     ("sets_needed", "9 * 10", "9 * 8", "k(k + 1)"),
     ("spoiler", "62, 90", "99, 99", "between them"),
     ("tenfold_units", "10**2", "10", "squares"),
     ("corrected_error", " / (1 - test_share)", "", "not to all rows"),
     ("standardising_hurts", "(200, 100)", "(200, 2)", "if there are many"),
-    ("mild_condition", "1 / np.sqrt", "np.sqrt", "numerator"),
+    ("useful_vicinity", "2 * nu", "nu", "becomes 1"),
+    ("useful_vicinity", "nu / 0.3", "nu", "Divide by"),
     ("vote_margins", "np.where(is_true, -np.inf, shares)", "shares", "Leave the true class out"),
     ("vote_margins", "-np.inf, shares).max", "0, shares).sum", "strongest rival alone"),
     ("bad_majority", "[1, 1, 0, 0, 1]", "[1, 1, 1, 0, 0]", "right on 3"),
     ("harmless_changes", '"rotate", "scale all"]', '"rotate"]', "shares"),
     ("paired_error", ", ddof=1", "", "ddof=1"),
     ("harmful_projection", "toy_rows[:, 0].astype(int) % 2", "toy_rows[:, 1] > 0.025", "only useful one"),
-    ("growth_exponent", "[0]", "[1]", "intercept"),
+    ("stopwatch", "    work()\n    seconds", "    seconds", "first call was timed"),
+    ("stopwatch", "np.median", "np.mean", "the mean"),
     ("largest_table", " / 8)", ")", "eight bytes"),
     ("misleading_sizes", "= 180", "= 1000", "Go smaller"),
     ("soft_metric", " / spread.mean()", "", "no units"),
@@ -155,7 +158,7 @@ def test_nonsense_neither_passes_nor_raises(worked, answer):
 
 
 def test_a_missing_return_is_pointed_out(capsys):
-    check("outvoted", lambda k, rate: None)
+    check("enough_voters", lambda rate, risk: None)
     assert "`return` missing" in capsys.readouterr().out
 
 

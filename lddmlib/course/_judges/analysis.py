@@ -1,7 +1,7 @@
 """Judges for notebooks 11 to 14: theory, ablations, cost and LDDMPlus."""
 
 from collections.abc import Callable
-from math import log, sqrt
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,14 @@ from lddmlib.course._judges.tables import leave_one_out, two_classes
 from lddmlib.course._marking import expect, expect_call, numbers, require
 
 
-def mild_condition(answer: Any) -> None:
+def useful_vicinity(answer: Any) -> None:
     expect(
         answer,
-        5,
-        "Both integrals are means of the loss, or of its square. What is the square of 0, and of 1?",
-        (1, "The mean of the square is not the square of the mean: a loss of 0 or 1 is its own square."),
-        (0.2, "That is the numerator. Divide it by the risk."),
-        (25, "The numerator is under a root."),
+        340,
+        "Set the empirical risk to 0, and see what is left of the bracket. Then try each K in turn.",
+        (154, "The root does not vanish with the empirical risk: it becomes 1."),
+        (86, "Divide by ‖D‖, the vicinity's share of the data."),
+        (157, "The logarithms are natural ones."),
     )
 
 
@@ -79,16 +79,22 @@ def harmful_projection(answer: Any, accuracies: Callable[..., tuple[float, float
     )
 
 
-def growth_exponent(answer: Callable[..., Any]) -> None:
-    expect_call(
-        answer,
-        [[10.0, 100, 1000], [0.03, 3, 300]],
+def stopwatch(answer: Callable[..., Any]) -> None:
+    durations, spent = iter([9, 4, 1, 2]), [100]
+
+    def work() -> None:
+        duration = next(durations, 0)
+        require(duration, "Too many calls: make one to warm up, and then `repeats` more.")
+        spent.append(duration)
+
+    expect(
+        answer(work, lambda: sum(spent), 3),
         2,
-        "Take logarithms of both sizes and times, in one base, and fit a straight line.",
-        (0.5, "The axes are swapped: log time is the height."),
-        (log(3e-4), "That is the intercept. np.polyfit returns the slope first."),
+        "Read the clock just before and just after each timed call, and subtract.",
+        (4, "The first call was timed. Run it once beforehand, off the clock."),
+        (7 / 3, "That is the mean, which one slow run can drag up."),
+        (5, "The times pile up. Read the clock afresh before each call."),
     )
-    expect_call(answer, [[1.0, 2, 4, 8], [1.0, 4, 4, 8]], 0.9, "Fit all the points, not only the two ends.")
 
 
 def largest_table(answer: Any) -> None:
@@ -146,8 +152,8 @@ def fooled_validation(answer: Any, rows: Floats, labels: Any) -> None:
 
 
 JUDGES: list[Callable[..., None]] = [
-    *(mild_condition, vote_margins, bad_majority),
+    *(useful_vicinity, vote_margins, bad_majority),
     *(harmless_changes, paired_error, harmful_projection),
-    *(growth_exponent, largest_table, misleading_sizes),
+    *(stopwatch, largest_table, misleading_sizes),
     *(soft_metric, held_out_residuals, fooled_validation),
 ]

@@ -133,19 +133,17 @@ def noisy_test_set(answer: Any) -> None:
     )
 
 
-def outvoted(answer: Callable[..., Any]) -> None:
+def enough_voters(answer: Callable[..., Any]) -> None:
     expect_call(
         answer,
-        [3, 0.2],
-        0.104,
-        "The number of flipped neighbours is binomial. Add the chances of every majority.",
-        (0.096, "That is exactly two flipped. Larger majorities count too."),
-        (0.008, "Not every neighbour has to be flipped: a majority is enough."),
-        (0.896, "That is the chance that the vote is right."),
-        (0.04, "Count the ways of choosing which neighbours are flipped."),
+        [0.2, 0.1],
+        5,
+        "The number of flipped neighbours is binomial. Add the chances of every wrong majority.",
+        (3, "Three voters fail 10.4% of the time: count every wrong majority, from the smallest up."),
+        (1, "One voter is wrong 20% of the time. Note that binom.sf(j) is the chance of more than j."),
+        (2, "An even vote can tie. Try odd sizes only."),
     )
-    expect_call(answer, [1, 0.3], 0.3, "One neighbour is wrong as often as it is flipped.")
-    expect_call(answer, [9, 0.5], 0.5, "With half of the labels flipped, any vote is a coin toss.")
+    expect_call(answer, [0.05, 0.1], 1, "Begin at k = 1, which may already be enough.")
 
 
 def targeted_noise(answer: Any, train: Part, test: Part) -> None:
@@ -162,17 +160,19 @@ def targeted_noise(answer: Any, train: Part, test: Part) -> None:
     )
 
 
-def mean_ranks(answer: Callable[..., Any]) -> None:
+def sign_test(answer: Callable[..., Any]) -> None:
     expect_call(
         answer,
-        [[[70.0, 90, 80], [60, 65, 75]]],
-        [3, 1.5, 1.5],
-        "Rank the methods within each row, then average down the columns.",
-        ([1, 2.5, 2.5], "The highest accuracy gets rank 1."),
-        ([2, 0.5, 0.5], "Ranks start at 1."),
-        ([2.5, 2.5, 1], "argsort gives the order of the columns, not the rank of each."),
+        [[9.0, 9, 9, 9, 1, 5], [7.0, 8, 6, 7, 2, 5]],
+        12 / 32,
+        "Count the wins and the losses. Under a fair coin, the smaller count is binomial.",
+        (6 / 32, "That is one tail. A split as uneven the other way counts too."),
+        (10 / 32, "That is exactly this split. More uneven ones count too."),
+        (14 / 64, "A tie is no win. Leave it out."),
+        (44 / 64, "A tie is no loss. Leave it out."),
     )
-    expect_call(answer, [[[100.0, 100, 90]]], [1.5, 1.5, 3], "Tied methods share the mean of their ranks.")
+    expect_call(answer, [[1.0, 2], [2.0, 1]], 1, "For an even split the two tails overlap. Cap the sum at 1.")
+    expect_call(answer, [[1.0, 1, 1], [2.0, 2, 2]], 1 / 4, "The order of the two methods must not matter.")
 
 
 def sets_needed(answer: Any) -> None:
@@ -236,7 +236,7 @@ JUDGES: list[Callable[..., None]] = [
     *(two_codings, standardise, row_order),
     *(deal_folds, allowed_gap, lucky_guessers),
     *(shrunken_axis, neighbours_kept, idle_features),
-    *(noisy_test_set, outvoted, targeted_noise),
-    *(mean_ranks, sets_needed, spoiler),
+    *(noisy_test_set, enough_voters, targeted_noise),
+    *(sign_test, sets_needed, spoiler),
     *(tenfold_units, corrected_error, standardising_hurts),
 ]
