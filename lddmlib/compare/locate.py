@@ -27,6 +27,7 @@ def locate(sheets: list[Sheet], label: str) -> Grid:
     found = [(sheet, top) for sheet in sheets if (top := _find_header(sheet.rows, label)) is not None]
     if not found:
         raise ValueError(f"There is no column {quote(label)}. {' '.join(map(_list_columns, sheets))}")
+    found = [place for place in found if _has_classes(*place, label)] or found
     if len(found) > 1:
         which = listing((quote(sheet.name) for sheet, _ in found), 30)
         raise ValueError(f"Several sheets have a column {quote(label)}: {which}. Choose one with --sheet.")
@@ -76,6 +77,13 @@ def _is_data(rows: list[Row], place: int, wanted: str) -> bool:
         is_number(keys[column]) or recurs(column) for column in filled if keys[column] != wanted
     )
     return 2 * like_values >= len(filled) - 1
+
+
+def _has_classes(sheet: Sheet, top: int, label: str) -> bool:
+    """Whether values repeat below the name. On a sheet that only describes or sums the table, they do not."""
+    column = list(map(name_key, sheet.rows[top].cells)).index(name_key(label))
+    values = [cell for row in sheet.rows[top + 1 :] for cell in row.cells[column : column + 1] if cell != ""]
+    return len(set(values)) < len(values)
 
 
 def _list_columns(sheet: Sheet) -> str:

@@ -82,7 +82,7 @@ def workbook(path, **sheets):
 def test_workbook_with_the_table_tucked_away(rows, save, tmp_path):
     data = [[], ["Survey"], [], *(["", "", *row] for row in rows)]
     path = workbook(
-        tmp_path / "book.XLSX", Notes=[["About"], ["Kind"], ["of tree", "by us"], ["in", "May"]], Data=data
+        tmp_path / "book.XLSX", Notes=[["About"], ["Kind", "species"], ["price", "in euros"]], Data=data
     )
     table = read_table(path, "kind")
     assert_holds(table, rows)
