@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from lddmlib.course._judges import JUDGES
 from lddmlib.course._marking import Blank, Hint, refuse_blank
 
 __all__ = ["check"]
@@ -27,6 +26,8 @@ def check(exercise: str, answer: Any, **given: Any) -> None:
     >>> check("lowest_direction", ...)
     Not attempted yet: put your answer in place of the three dots.
     """
+    from lddmlib.course._judges import JUDGES  # slow to import, and the command line has no use for it
+
     if exercise not in JUDGES:
         raise ValueError(f"There is no exercise called {exercise!r}.")
     try:

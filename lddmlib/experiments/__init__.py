@@ -3,6 +3,8 @@
 `catalogue` lists the experiments, `methods` the methods, and `protocols` says how each is scored.
 """
 
+from lddmlib.experiments.maps import hard_query
+from lddmlib.experiments.protocols import ten_fold
 from lddmlib.experiments.run import Run
 
-__all__ = ["Run"]
+__all__ = ["Run", "hard_query", "ten_fold"]

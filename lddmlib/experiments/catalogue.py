@@ -7,7 +7,7 @@ from typing import Any
 
 from lddmlib.baselines.knn import KNN
 from lddmlib.experiments.maps import PANELS, map_rows
-from lddmlib.experiments.methods import BEYOND_PAPER_1, PAPER_2, PAPER_2_VARIANTS, TABLE_4, TABLE_5
+from lddmlib.experiments.methods import AFTER_PCA, BEYOND_PAPER_1, PAPER_2, PAPER_2_VARIANTS, TABLE_4, TABLE_5
 from lddmlib.experiments.plus import BUILD_UP, RIVALS, accuracy_and_loss, plus_units, seconds_taken
 from lddmlib.experiments.protocols import (
     Method,
@@ -42,6 +42,8 @@ def _paper_2(sets: Sets, repeats: int, seed: int) -> Iterator[Unit]:
     for name in sets:
         yield from random_split_units(PAPER_2, [name], repeats, seed)
         yield from random_split_units(PAPER_2_VARIANTS, [name], repeats, seed, scalings=RAW)
+        if name.startswith("failures"):
+            yield from random_split_units(AFTER_PCA, [name], repeats, seed, scalings=RAW)
 
 
 def _ionosphere_mixup(sets: Sets, repeats: int, seed: int) -> Iterator[Unit]:

@@ -15,8 +15,6 @@ from lddmlib.baselines.xing import Xing
 from lddmlib.experiments.synthetic import multimodal_split
 from lddmlib.experiments.units import Row
 
-__all__ = ["hard_query"]
-
 PANELS = ("PCA", "Xing", "LFDA", "LMNN", "mLMNN", "DANN", "ADAMENN")
 
 
@@ -36,6 +34,7 @@ def map_rows(panel: str, seed: int) -> list[Row]:
     """A row for each training point, then the query. `accuracy` is leave-one-out 1-NN in the picture."""
     X, y, query = hard_query(seed)
     plane = _to_plane(panel, X, y, np.vstack([X, query]))
+    plane = (plane - plane.mean(axis=0)) / plane[:, 0].std()  # a metric's overall scale means nothing
     distances = squared_distances(plane[:-1], plane[:-1]) + np.diag(np.full(len(X), np.inf))
     accuracy = 100 * np.mean(y[distances.argmin(axis=1)] == y)
     return [{"across": across, "up": up, "accuracy": accuracy} for across, up in plane.round(3)]

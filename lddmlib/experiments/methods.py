@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from sklearn.decomposition import PCA
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -70,6 +71,12 @@ PAPER_2_VARIANTS = {
     "Multi-ML, nearest centre": Method(MultiML(voter="centre"), scale_free=True),
     "Multi-ML, printed direction": Method(MultiML(direction="printed"), scale_free=True),
     "Multi-ML, largest weight": Method(MultiML(combine="max"), scale_free=True),
+}
+
+# With fewer rows than features, these two can fit any labels. A PCA step is the usual guard.
+AFTER_PCA = {
+    f"{name} after PCA": Method(make_pipeline(PCA(0.95, svd_solver="full"), learner, KNN(1)), exact=False)
+    for name, learner in {"LMNN": LMNN(), "LDA": LDAMetric()}.items()
 }
 
 # Methods that paper 1 did not try, run under its protocol.

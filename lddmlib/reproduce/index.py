@@ -7,8 +7,6 @@ import nbformat
 
 from lddmlib.reproduce.notebooks import select
 
-__all__ = ["index_rows"]
-
 SAVED = re.compile(r'"paper(\d)_(table|figure|theorem)(\d+)([a-z]?)(_\w+)?"')
 
 

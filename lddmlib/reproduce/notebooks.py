@@ -12,6 +12,8 @@ from typing import Any
 
 import nbformat
 import papermill
+from ipykernel.kernelspec import get_kernel_dict
+from traitlets.config import Config
 
 from lddmlib._files import bundled
 
@@ -52,6 +54,7 @@ def execute(
             stderr_file=sys.stderr,
             record_timing=False,
             store_widget_state=False,
+            config=Config(KernelManager={"transport_encryption": "auto"}),
         )
     _tidy(executed)
     nbformat.write(executed, target)
@@ -75,8 +78,7 @@ def _tidy(notebook: Any) -> None:
 @contextmanager
 def _own_kernel(environment: Mapping[str, str]) -> Iterator[None]:
     """Put this interpreter's kernel ahead of any `python3` kernel that the user has registered."""
-    launch = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    spec = {"argv": launch, "display_name": "Python 3", "language": "python"}
+    spec = get_kernel_dict(python_arguments=["-P"])  # −P: import nothing from the working folder
     before = dict(os.environ)
     with tempfile.TemporaryDirectory() as folder:
         kernel = Path(folder, "kernels", "python3")

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_blobs
+
+from lddmlib import KNN, LDDM, LFDA
+from lddmlib.datasets import load
+from lddmlib.experiments import ten_fold
+from lddmlib.experiments.catalogue import EXPERIMENTS
+from lddmlib.experiments.methods import TABLE_4
+from lddmlib.experiments.protocols import Method, Part, prepare, random_70_30, score
+from lddmlib.experiments.units import KEY
+from lddmlib.experiments.variants import OtherReading
+
+
+@pytest.mark.parametrize("n_train", [1, 4, 8])
+def test_rotations_partition_the_rows_and_test_each_equally_often(n_train):
+    y = load("glass")[1]
+    ids, tested = np.arange(len(y))[:, None], np.zeros(len(y))
+    for rotation in range(10):
+        split = ten_fold(ids, y, n_train=n_train, rotation=rotation, seed=3)
+        assert sorted(np.concatenate([part.X[:, 0] for part in split])) == list(range(len(y)))
+        assert len(split.validation.y) in (21, 22)
+        assert all(abs(np.sum(split.validation.y == c) - np.sum(y == c) / 10) < 1 for c in set(y))
+        tested[split.test.X[:, 0]] += 1
+    assert set(tested) == {9 - n_train}
+
+
+def test_70_30():
+    split = random_70_30(np.arange(270)[:, None], np.arange(270), seed=0)
+    assert [len(part.y) for part in split] == [189, 0, 81]
+    assert not set(split.train.y) & set(split.test.y)
+
+
+@pytest.mark.parametrize("name", TABLE_4)
+def test_test_rows_have_no_say_in_the_choice(name):
+    split = ten_fold(*load("wine"), n_train=4, rotation=0, seed=0)
+    spoilt = split._replace(test=Part(split.test.X * 7, split.test.y[::-1]))
+    first, second = (score(lambda s=s: s, TABLE_4[name], "standardised", 0) for s in (split, spoilt))
+    assert (first["chosen"], first["validation"]) == (second["chosen"], second["validation"])
+    assert first["accuracy"] > second["accuracy"] + 20
+
+
+def test_searches_that_share_a_fit_equal_separate_fits():
+    split = ten_fold(*load("glass"), n_train=4, rotation=1, seed=0)
+    row = score(lambda: split, TABLE_4["LDDM"], "raw", 0)
+    by_K = {f"K={K}n": LDDM(K=K).fit(*split.train) for K in (0.2, 0.1, 0.3)}
+    assert row["chosen"] == max(by_K, key=lambda label: by_K[label].score(*split.validation))
+    assert row["accuracy"] == pytest.approx(100 * by_K[row["chosen"]].score(*split.test))
+    assert row["uncovered"] == pytest.approx(100 * np.mean(by_K[row["chosen"]].coverage(split.test.X) == 0))
+
+    row = score(lambda: split, TABLE_4["LFDA"], "raw", 0)
+    r, k = (int(part[2:]) for part in row["chosen"].split())
+    learner = LFDA(r).fit(*split.train)
+    knn = KNN(k).fit(learner.transform(split.train.X), split.train.y)
+    assert row["accuracy"] == pytest.approx(100 * knn.score(learner.transform(split.test.X), split.test.y))
+
+
+def test_scaling_comes_from_the_training_rows_and_unseen_classes_count_as_missed():
+    split = ten_fold(*load("wine"), n_train=1, rotation=0, seed=0)
+    _, (train, _, test) = prepare(split, Method(KNN()), "standardised", 0)
+    assert_allclose(test.X, (split.test.X - split.train.X.mean(axis=0)) / split.train.X.std(axis=0))
+    assert_allclose(train.X.std(axis=0), 1)
+    unseen = split._replace(test=Part(split.test.X, np.full(len(test.y), "other")))
+    assert score(lambda: unseen, Method(KNN()), "raw", 0)["accuracy"] == 0
+
+
+@pytest.mark.parametrize("uniform_outside", [False, True])
+def test_other_readings_follow_from_the_single_votes(uniform_outside):
+    X, y = make_blobs([30, 20, 10], cluster_std=4.0, random_state=0)
+    model, queries = LDDM(K=12).fit(X, y), X[::2] + 0.3
+    counted = np.array([uniform_outside | (model._single_votes(q)[1] > 0) for q in model._prepare(queries)])
+    scores = (model.votes(queries) * counted[:, :, None] * np.eye(3)[y]).sum(axis=1)
+    decided = scores.sum(axis=1) > 0
+    other = OtherReading(12, uniform_outside).fit(X, y)
+    assert_array_equal(other.predict(queries)[decided], scores.argmax(axis=1)[decided])
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_quick_units_are_among_the_full_ones(name):
+    experiment = EXPERIMENTS[name]
+    full = [
+        tuple(getattr(u, k) for k in KEY) for u in experiment.units(experiment.sets, experiment.repeats, 0)
+    ]
+    quick = filter(experiment.in_quick, experiment.units(experiment.quick_sets, experiment.quick_repeats, 0))
+    quick = {tuple(getattr(unit, k) for k in KEY) for unit in quick}
+    assert len(set(full)) == len(full)
+    assert quick
+    assert quick <= set(full)

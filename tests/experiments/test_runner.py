@@ -1,0 +1,113 @@
+import shutil
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from lddmlib import LDDM
+from lddmlib._files import bundled
+from lddmlib.experiments import Run, cache, workers
+from lddmlib.experiments.catalogue import EXPERIMENTS
+from lddmlib.experiments.methods import TABLE_4
+from lddmlib.experiments.protocols import ten_fold_units
+from lddmlib.experiments.runner import run_units
+from lddmlib.experiments.stored import agreement, read_rows
+
+UNITS = list(ten_fold_units({name: TABLE_4[name] for name in ("LDDM", "LMNN")}, ["iris"], 2, 0))
+
+
+def test_rows_depend_on_neither_order_nor_workers():
+    backwards = run_units(UNITS[::-1], jobs=2)[::-1].reset_index(drop=True)
+    assert_frame_equal(run_units(UNITS), backwards, check_like=True, check_exact=True)
+
+
+def test_interrupted_run_resumes_where_it_stopped(tmp_path, monkeypatch):
+    expected, execute, calls = run_units(UNITS), workers._execute, []
+
+    def stop_at_the_sixth(*arguments):
+        calls.append(arguments)
+        if len(calls) == 6:
+            raise KeyboardInterrupt
+        return execute(*arguments)
+
+    monkeypatch.setattr(workers, "_execute", stop_at_the_sixth)
+    with pytest.raises(KeyboardInterrupt):
+        run_units(UNITS, cache_dir=tmp_path)
+    assert_frame_equal(run_units(UNITS, cache_dir=tmp_path), expected)
+    assert len(calls) == len(UNITS) + 1
+
+
+@pytest.mark.parametrize(
+    ("file", "addition", "stale"),
+    [
+        ("lddm/metric.py", "EIGENVALUE_TOLERANCE = 0.5", True),
+        ("_neighbours.py", "RELATIVE_TOLERANCE = 0.5", True),
+        ("experiments/search.py", "NEIGHBOURS = (7,)", True),
+        ("lddm/metric.py", "# only a comment", False),
+        ("baselines/lmnn.py", "CHANGED = True", False),
+        ("plots/style.py", "CHANGED = True", False),
+    ],
+)
+def test_key_follows_the_source_that_a_unit_can_reach(tmp_path, monkeypatch, file, addition, stale):
+    before = cache.unit_key(UNITS[0], "")
+    copy = shutil.copytree(cache.PACKAGE, tmp_path / "lddmlib", ignore=shutil.ignore_patterns("__pycache__"))
+    with (copy / file).open("a") as source:
+        source.write(f"\n{addition}\n")
+    monkeypatch.setattr(cache, "PACKAGE", copy)
+    monkeypatch.setattr(cache, "_parse", cache._parse.__wrapped__)
+    monkeypatch.setattr(cache, "source_hash", cache.source_hash.__wrapped__)
+    assert (cache.unit_key(UNITS[0], "") != before) == stale
+
+
+def test_key_follows_settings_seed_and_data():
+    other_beta = partial(ten_fold_units, {"LDDM": replace(TABLE_4["LDDM"], estimator=LDDM(K=0.2, beta=0.2))})
+    same = partial(ten_fold_units, {"LDDM": TABLE_4["LDDM"]})
+    units = [next(same(["iris"], 1, 0)), next(same(["iris"], 1, 1)), next(other_beta(["iris"], 1, 0))]
+    keys = [cache.unit_key(unit, "") for unit in units] + [cache.unit_key(units[0], "other data")]
+    assert keys[0] == cache.unit_key(UNITS[0], "")
+    assert len(set(keys)) == 4
+
+
+@pytest.mark.parametrize(
+    ("method", "shift", "expected"),
+    [("LDDM", 0.01, (7, 0, 1)), ("LMNN", 2, (7, 1, 0)), ("LMNN", 4, (7, 0, 1))],
+)
+def test_only_iterative_methods_may_drift(method, shift, expected):
+    stored = run_units(UNITS)
+    moved = (stored.method == method) & (stored.setting == "10%") & (stored.scaling == "raw")
+    equal, drifted, different = agreement(stored.assign(accuracy=stored.accuracy + shift * moved), stored)
+    assert (equal, drifted, len(different)) == expected
+
+
+def test_rows_that_the_reference_lacks_do_not_agree():
+    rows = run_units(UNITS)
+    assert len(agreement(rows, rows[rows.fold == 0]).different) == 8
+
+
+def test_stored_profile_notices_a_changed_beta(monkeypatch):
+    method = replace(TABLE_4["LDDM"], estimator=LDDM(K=0.2, beta=0.2))
+    monkeypatch.setitem(
+        EXPERIMENTS, "lddm", replace(EXPERIMENTS["lddm"], units=partial(ten_fold_units, {"LDDM": method}))
+    )
+    with pytest.raises(AssertionError, match="differ from the stored"):
+        Run().rows("lddm")
+
+
+def test_missing_set_keeps_its_stored_rows_and_says_so(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("LDDMLIB_DATA", str(tmp_path))
+    monkeypatch.setenv("LDDMLIB_JOBS", "1")
+    rows = Run("full", sets=["soybean", "iris"], out_dir=tmp_path).rows("lddm")
+    stored = read_rows(bundled("results") / "folds" / "lddm.csv")
+    assert_frame_equal(
+        rows, pd.concat([stored[stored.dataset == name] for name in ("soybean", "iris")], ignore_index=True)
+    )
+    assert "NOT recomputed" in capsys.readouterr().out
+
+
+def test_parameters_change_the_run(monkeypatch):
+    monkeypatch.setenv("LDDMLIB_JOBS", "1")
+    first, second = (Run(seed=seed, sets=["iris"], repeats=1).rows("lddm") for seed in (1, 2))
+    assert (set(first.dataset), set(first.fold)) == ({"iris"}, {0})
+    assert not first.accuracy.equals(second.accuracy)

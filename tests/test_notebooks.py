@@ -1,0 +1,66 @@
+"""What nbval takes on trust about the committed notebooks, and what the index promises."""
+
+import re
+
+import nbformat
+import numpy as np
+import pytest
+
+from lddmlib._files import bundled
+from lddmlib.plots.digest import digest
+from lddmlib.plots.style import figure
+from lddmlib.reproduce.index import index_page, index_rows
+from lddmlib.reproduce.notebooks import parameters_of, select
+
+NOTEBOOKS = {path.stem: path for path in select(None)}
+
+
+def code_cells(name):
+    return [cell for cell in nbformat.read(NOTEBOOKS[name], 4).cells if cell.cell_type == "code"]
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_nbval_has_outputs_to_compare(name):
+    cells = code_cells(name)
+    assert all(cell.execution_count for cell in cells)
+    exempt = [c for c in cells if "nbval" in str(c.metadata.get("tags")) or "NBVAL" in c.source]
+    assert len(exempt) <= len(cells) / 10
+    for output in (output for cell in cells for output in cell.outputs):
+        assert output.output_type != "error"
+        assert output.get("name") != "stderr"
+        if "image/png" in output.get("data", {}):
+            assert re.search(r"\d+: ", output.data["text/plain"]), "a figure without its numbers"
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_parameters_are_documented_and_used(name):
+    first, *rest = code_cells(name)
+    assert "parameters" in first.metadata.tags
+    assert "seed" in parameters_of(NOTEBOOKS[name])
+    for parameter in parameters_of(NOTEBOOKS[name]):
+        assert re.search(rf"^{parameter} = .*  # \w", first.source.replace('# "', "# "), re.MULTILINE)
+        assert any(re.search(rf"\b{parameter}\b", cell.source) for cell in rest)
+
+
+def test_index_covers_every_table_figure_and_theorem():
+    items = {item.rstrip("ab") for item, _, _ in index_rows()}
+    counts = {"1, Table ": 7, "1, Figure ": 6, "1, Theorem 5.": 4, "2, Table ": 2, "2, Figure ": 1}
+    assert items == {
+        f"Paper {kind}{number}" for kind, count in counts.items() for number in range(1, count + 1)
+    }
+    assert all((bundled("results") / file).is_file() for _, _, file in index_rows())
+    assert (bundled("results") / "index.md").read_text(encoding="utf-8") == index_page()
+
+
+@pytest.mark.parametrize("draw", ["plot", "scatter", "bar", "fill_between", "image", "mesh"])
+def test_digest_notices_a_changed_or_reordered_number(draw):
+    def drawn(values):
+        canvas, ax = figure()
+        if draw in ("image", "mesh"):
+            (ax.imshow if draw == "image" else ax.pcolormesh)(np.reshape(values, (2, 2)))
+        else:
+            getattr(ax, draw)(range(4), values)
+        return digest(canvas)
+
+    assert drawn([1, 2, 3, 4]) == drawn([1, 2, 3, 4 + 1e-12])
+    assert len({drawn([1, 2, 3, 4]), drawn([1, 2, 3.1, 4]), drawn([1, 3, 2, 4])}) == 3
