@@ -122,7 +122,7 @@ def _on_wine(unit: Unit) -> bool:
 NO_METRIC = {"LDDM, no projection": DROP_ENERGIES["drop_energy=None"]}
 _paper_1 = partial(Experiment, repeats=10, sets=PAPER_1_SETS, quick_sets=SMALL_SETS, in_check=_on_wine)
 _paper_2_sets = partial(Experiment, sets=PAPER_2_SETS, quick_sets=("heart", "liver"))
-_timed = {"scalings": RAW, "measure": time_split}
+_timed: dict[str, Any] = {"scalings": RAW, "measure": time_split}
 
 EXPERIMENTS = {
     "lddm": _paper_1(partial(ten_fold_units, DROP_ENERGIES), in_check=lambda unit: True),

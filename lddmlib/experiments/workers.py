@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from joblib import Parallel, delayed
@@ -33,11 +33,9 @@ def on_cluster(units: Mapping[str, Unit], data: Data, address: str) -> Finished:
 
         # As tasks, the data outlive the worker that holds them; scattered data would be lost with it.
         sent = {name: client.submit(tuple, arrays, pure=False) for name, arrays in data.items()}
-        futures = as_completed(
-            client.submit(_execute, key, unit, sent[unit.source], _signature(), pure=False)
-            for key, unit in units.items()
-        )
-        for future in futures:
+        submit = partial(client.submit, _execute, signature=_signature(), pure=False)
+        futures = (submit(key, unit, sent[unit.source]) for key, unit in units.items())
+        for future in as_completed(futures, loop=client.loop):
             yield future.result()
 
 

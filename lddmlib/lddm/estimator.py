@@ -127,7 +127,7 @@ class LDDM(CliqueEnsemble):
 
     def spectrum(self, i: int) -> Floats:
         """The eigenvalues of Eq. 8 for training row i, ascending."""
-        return np.linalg.eigvalsh(self._scatter(i))
+        return np.linalg.eigvalsh(self._scatter(i))  # type: ignore[return-value]
 
     def projection(self, i: int) -> Floats:
         """W_i for training row i, shape (d, d′). Its metric is A_i = W_i W_iᵀ."""

@@ -8,6 +8,8 @@ from matplotlib.collections import LineCollection, PathCollection, PolyCollectio
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from lddmlib._validation import Floats
+
 
 def digest(figure: Figure, digits: int = 4) -> str:
     """One line for each panel: its title, and a summary of every set of numbers drawn in it."""
@@ -34,7 +36,7 @@ def _drawn(ax: Axes) -> Iterator[ArrayLike]:
 
 def _summarise(values: ArrayLike, digits: int) -> str:
     """The count, the spread, and a mean weighted by position, so that order matters too."""
-    numbers = np.ma.masked_invalid(np.ma.asarray(values, dtype=float)).compressed()
+    numbers: Floats = np.ma.masked_invalid(np.ma.asarray(values, dtype=float)).compressed()
     if not numbers.any():
         return f"{numbers.size}: 0"
     # Irrational weights and scale keep round data off the boundaries where rounding could flip.

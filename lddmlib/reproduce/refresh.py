@@ -17,7 +17,7 @@ def refresh(out: Path) -> None:
     shutil.rmtree(out / "results", ignore_errors=True)
     reproduce(out, "full", None, {}, -1, None)
     shutil.rmtree(bundled("results"))
-    shutil.copytree(out / "results", bundled("results"))
+    shutil.copytree(out / "results", bundled("results"), ignore=shutil.ignore_patterns("your_own_table"))
     for notebook in select(None):
         print(f"Executing {notebook.name} with its defaults")
         execute(notebook, out / notebook.name, {}, {})

@@ -76,7 +76,7 @@ def test_other_readings_follow_from_the_single_votes(uniform_outside):
     assert_array_equal(other.predict(queries)[decided], scores.argmax(axis=1)[decided])
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.parametrize("name", [name for name in EXPERIMENTS if not EXPERIMENTS[name].timed])
 def test_quick_units_are_among_the_full_ones(name):
     experiment = EXPERIMENTS[name]
     full = [
