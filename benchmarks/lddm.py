@@ -61,22 +61,23 @@ def side_by_side():
     X, y = make_waveform(4500)
     train, queries = (X[:4000], y[:4000]), X[4000:]
     loop, svm, one, two = PlainLoop(), SVC(), LDDM(K=400), LDDM(K=400, n_jobs=2)
-    times = {}
+    models = {"plain loop": loop, "RBF SVM": svm, "LDDM, one worker": one, "LDDM, two workers": two}
+    rounds = []
     with threadpool_limits(1):
-        for name, model in {
-            "plain loop": loop,
-            "RBF SVM": svm,
-            "LDDM, one worker": one,
-            "LDDM, two workers": two,
-        }.items():
+        for name, model in 5 * list(models.items()):  # in turn, so that a slow spell hits all of them
             predict = model.predict if model is svm else model.predict_proba
-            times[name] = {
-                "fit (s)": best_of(3, model.fit, *train),
-                "500 queries (ms)": 1e3 * best_of(7, predict, queries),
-                "one query (ms)": 1e3 * best_of(30, predict, queries[:1]),
-            }
+            fit = best_of(1, model.fit, *train)
+            many, single = best_of(3, predict, queries), best_of(10, predict, queries[:1])
+            rounds.append(
+                {
+                    "model": name,
+                    "fit (s)": fit,
+                    "500 queries (ms)": 1e3 * many,
+                    "one query (ms)": 1e3 * single,
+                }
+            )
     np.testing.assert_allclose(two.predict_proba(queries), loop.predict_proba(queries), atol=1e-3)
-    table = pd.DataFrame(times).T
+    table = pd.DataFrame(rounds).groupby("model", sort=False).min()
     for name in ("one worker", "two workers"):
         table.loc[f"loop ÷ LDDM, {name}"] = table.loc["plain loop"] / table.loc[f"LDDM, {name}"]
     return table

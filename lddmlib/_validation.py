@@ -31,6 +31,11 @@ def check_training_data(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) ->
 
 def check_queries(estimator: BaseEstimator, X: ArrayLike) -> Floats:
     """Return X as float64, once it is known to have the features seen in `fit`."""
+    plain = type(X) is np.ndarray and X.dtype == np.float64 and not hasattr(estimator, "feature_names_in_")
+    if plain and np.shape(X)[1:] == (getattr(estimator, "n_features_in_", None),):
+        rows = np.ascontiguousarray(X)
+        if len(rows) and np.isfinite(rows).all():
+            return rows  # scikit-learn's checks would be a third of the time of a single query
     check_is_fitted(estimator)
     return validate_data(estimator, X, dtype=np.float64, order="C", reset=False)
 

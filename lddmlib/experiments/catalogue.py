@@ -89,7 +89,7 @@ def _noise_surface(sets: Sets, repeats: int, seed: int) -> Iterator[Unit]:
 
 
 def _growth(sets: Sets, repeats: int, seed: int) -> Iterator[Unit]:
-    by_n = [("n", n, 20) for n in (250, 500, 1000, 2000, 4000)]
+    by_n = [("n", n, 20) for n in (250, 500, 1000, 2000, 4000, 8000)]
     by_d = [("d", 1000, d) for d in (5, 10, 20, 40, 80)]
     for (varied, n, d), name, draw in product(by_n + by_d, ("LDDM", "DANN", "LMNN"), range(repeats)):
         work = partial(time_growth, TABLE_4[name].estimator, n, d, seed_for(seed, draw))

@@ -1,6 +1,7 @@
 """An ensemble of clique votes (Eq. 9-10) over any metrics: what LDDM and MetricEnsemble share."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -69,7 +70,7 @@ class CliqueEnsemble(Classifier):
     def _plan_memory(self, width: int) -> int:
         """Return the number of focal rows in a block, or refuse a fit that cannot fit in memory."""
         n, n_focals, n_lifted = len(self._rows), len(self.focal_indices_), self._lift(self._rows[:1]).size
-        block_size = min(max(2 * BLOCK_ELEMENTS // (n + 4 * n_lifted), 32), n_focals)
+        block_size = min(max(4 * BLOCK_ELEMENTS // (n + 4 * n_lifted), 32), n_focals)
         for_features = 8 * n_lifted * (n + n_focals)
         for_cliques = 9 * n_focals * int(width)
         for_blocks = 40 * block_size * (n + 2 * n_lifted) * effective_n_jobs(self.n_jobs)
@@ -109,12 +110,15 @@ class CliqueEnsemble(Classifier):
         """One fit serves every K up to its own, since the nearest rows are already ranked."""
         queries, n_classes = self._prepare(X), len(self.classes_)
         ascending = np.array([self.K_] if Ks is None else Ks)
-        step = min(
-            -(-len(queries) // effective_n_jobs(self.n_jobs)), 2**22 // self._coefficients.shape[1], 512
-        )
-        parts = [queries[start : start + max(step, 32)] for start in range(0, len(queries), max(step, 32))]
-        shared = (self._lift, self._coefficients, self._cliques, ascending, n_classes)
-        totals = np.concatenate(list(map_blocks(_vote_block, parts, *shared, n_jobs=self.n_jobs)))
+        # The cuts do not depend on the number of workers, so neither does the order of any sum.
+        step = min(max(2**22 // self._coefficients.shape[1], 32), 512)
+        parts = list(product(_slices(len(queries), step), _slices(len(self._coefficients), 2048)))
+        work = [(queries[some], self._coefficients[i], *(a[i] for a in self._cliques)) for some, i in parts]
+        n_jobs = self.n_jobs if len(queries) >= 32 else 1  # starting threads takes longer than a few queries
+        totals = np.zeros((len(queries), len(ascending), n_classes))
+        voted = map_blocks(_vote_block, work, self._lift, ascending, n_classes, n_jobs=n_jobs)
+        for (some, _), votes in zip(parts, voted, strict=True):
+            totals[some] += votes
         shares = np.maximum(totals.cumsum(axis=1) / len(self._coefficients) + 1 / n_classes, 0)
         return [self._settle_ties(shares[:, k], queries) for k in range(len(ascending))]
 
@@ -159,22 +163,14 @@ def _learn_block(
 
 
 def _vote_block(
-    queries: Floats,
-    lift: Callable[[Floats], Floats],
-    coefficients: Floats,
-    cliques: Cliques,
-    Ks: Ints,
-    n_classes: int,
+    work: tuple[Floats, Floats, Floats, Ints], lift: Callable[[Floats], Floats], Ks: Ints, n_classes: int
 ) -> Floats:
+    """The summed votes of some focal samples on some queries."""
+    queries, coefficients, radii, labels = work
     totals = np.zeros((len(queries), len(Ks), n_classes))
-    lifted, none_left_out = lift(queries), np.full(len(queries), -1)
-    for part in blocks(len(coefficients), len(queries)):
-        add_votes(
-            totals,
-            coefficients[part] @ lifted.T,
-            cliques.radii[part],
-            cliques.labels[part],
-            Ks,
-            none_left_out,
-        )
+    add_votes(totals, coefficients @ lift(queries).T, radii, labels, Ks, np.full(len(queries), -1))
     return totals
+
+
+def _slices(length: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, length, step)]

@@ -123,7 +123,7 @@ class LDDM(CliqueEnsemble):
         if not 0 <= i < len(self._rows):
             raise ValueError(f"i must be a training row, from 0 to {len(self._rows) - 1}; got {i!r}.")
         same, other = focal_vicinity(self._rows, self._labels, np.array([i]), self.k1_, self.k2_)
-        return np.flatnonzero(same), np.flatnonzero(other)
+        return same[0].astype(np.intp), other[0].astype(np.intp)
 
     def spectrum(self, i: int) -> Floats:
         """The eigenvalues of Eq. 8 for training row i, ascending."""

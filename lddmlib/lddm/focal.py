@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -55,13 +56,15 @@ def map_blocks(
     verbose: bool = False,
 ) -> Iterator[Result]:
     """Yield work(part, *shared) for each part in order, on threads or on joblib's active backend."""
-    results = (work(part, *shared) for part in parts)
+    results: Iterator[Result] = (work(part, *shared) for part in parts)
     if len(parts) == 1 or effective_n_jobs(n_jobs) == 1:
         yield from tqdm(results, total=len(parts), unit="block") if verbose else results
         return
     with _thread_pools().limit(limits=1, user_api="blas"):  # the blocks already fill the cores
         pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
-        results = pool(delayed(work)(part, *shared) for part in parts)
+        others = pool(delayed(work)(part, *shared) for part in parts[1:])
+        # joblib looks for results every 10 ms, which is much of a prediction: do one part rather than wait.
+        results = chain(islice(results, 1), others)
         yield from tqdm(results, total=len(parts), unit="block", disable=not verbose)
 
 

@@ -1,7 +1,7 @@
 """The trick that makes LDDM fast: whatever is quadratic in x is linear in the products of (x, 1).
 
-Lift each row once. All scatters of a block of focal samples are then one matrix product, and so are
-all their distances. Centre the data first: these sums cancel, and lose digits far from the origin.
+Lift each row once. A vicinity's scatter is then a sum of lifted rows, and all distances from a block of
+focal samples are one matrix product. Centre the data first: these sums cancel, and lose digits far from the origin.
 """
 
 from functools import cache

@@ -49,7 +49,7 @@ def single_votes(distances: Floats, cliques: Cliques, K: int, n_classes: int) ->
     return np.where(covered[:, None], counts / size[:, None], 1 / n_classes), size * covered
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def add_votes(
     totals: Floats, distances: Floats, radii: Floats, labels: Ints, Ks: Ints, left_out: Ints
 ) -> None:
@@ -60,34 +60,40 @@ def add_votes(
     of the clique; otherwise that is −1.
     """
     n_classes, width = totals.shape[2], radii.shape[1]
-    counts = np.zeros((width + 1, n_classes), dtype=np.int32)  # counts[s]: classes of the s nearest
+    limit = min(Ks[-1] + (left_out[0] >= 0), width)  # the largest clique that still votes
+    edges = radii[:, limit].copy() if limit < width else np.full(len(radii), np.inf)
+    covered, sizes = np.empty((2, len(totals) + 1), dtype=np.uint32)
+    counts = np.empty((n_classes, width), dtype=np.int32)  # counts[o, s]: rows of class o up to place s
     for i in range(len(radii)):
-        counted = 0
-        limit = min(Ks[-1] + (left_out[0] >= 0), width)
-        edge = radii[i, limit] if limit < width else np.inf
-        for query in range(distances.shape[1]):
-            if distances[i, query] >= edge:
+        n_covered = 0
+        for query in range(len(totals)):  # no `if` here or in the search: the processor would mispredict it
+            covered[n_covered] = query
+            n_covered += distances[i, query] < edges[i]
+        if n_covered == 0:
+            continue
+        largest = 0
+        for j in range(n_covered):
+            last, length = 0, limit
+            while length > 1:  # a binary search for the last radius within the query's distance
+                half = length >> 1
+                last += half * (radii[i, np.uint32(last + half)] <= distances[i, covered[j]])
+                length -= half
+            sizes[j], largest = last + 1, max(largest, last + 1)
+        for o in range(n_classes):
+            running = 0
+            if n_covered == 1:  # only the total is needed, and a loop that stores nothing is far quicker
+                for place in range(largest):
+                    running += labels[i, place] == o
+                counts[o, largest - 1] = running
                 continue
-            size = _count_at_most(radii[i], limit, distances[i, query])
-            for s in range(counted, size):
-                for o in range(n_classes):
-                    counts[s + 1, o] = counts[s, o] + (labels[i, s] == o)
-            counted = max(counted, size)
-            voters, k = size - (left_out[query] >= 0), 0
-            if voters == 0:
-                continue
+            for place in range(largest):
+                running += labels[i, place] == o
+                counts[o, place] = running
+        for j in range(n_covered):
+            query, k = covered[j], 0
+            voters = sizes[j] - (left_out[query] >= 0)
             while voters > Ks[k]:
                 k += 1
-            for o in range(n_classes):
-                totals[query, k, o] += (counts[size, o] - (o == left_out[query])) / voters - 1 / n_classes
-
-
-@njit(cache=True, nogil=True)
-def _count_at_most(ascending: Floats, length: int, value: float) -> int:
-    """A binary search without branches, which the processor would mispredict. ascending[0] ≤ value."""
-    last = 0
-    while length > 1:
-        half = length // 2
-        last += half * (ascending[last + half] <= value)
-        length -= half
-    return last + 1
+            for o in range(n_classes if voters else 0):
+                count = counts[o, sizes[j] - 1] - (o == left_out[query])
+                totals[query, k, o] += count / voters - 1 / n_classes

@@ -31,8 +31,8 @@ def curves(ax: Axes, means: pd.DataFrame, spread: pd.DataFrame | None = None, **
         look: dict[str, Any] = {"color": COLOURS[number % 7], "linestyle": "-" if number < 7 else "--"}
         ax.plot(means[name].dropna(), marker=MARKERS[number % 7], markersize=4, label=name, **look)
         if spread is not None:
-            low, high = (means[name] + side * spread[name].fillna(0) for side in (-1, 1))
-            ax.fill_between(means.index, low, high, color=look["color"], alpha=0.12, linewidth=0)
+            low, high = ((means[name] + side * spread[name].fillna(0)).dropna() for side in (-1, 1))
+            ax.fill_between(low.index, low, high, color=look["color"], alpha=0.12, linewidth=0)
     ax.set(**axis)
 
 

@@ -6,7 +6,7 @@ from scipy.linalg import cho_solve
 from lddmlib._neighbours import BLOCK_ELEMENTS, blocks
 from lddmlib._validation import Floats, Ints
 from lddmlib.lddm.focal import class_blocks
-from lddmlib.lddm.vicinity import focal_vicinity
+from lddmlib.lddm.vicinity import focal_vicinity, sum_rows
 from lddmlib.plus.evidence import covariance_factor
 from lddmlib.plus.views import View
 
@@ -27,9 +27,8 @@ def vicinity_means(focals: Floats, labels: Ints, values: Floats) -> Floats:
     size = max(int(VICINITY_SHARE * len(focals)), MIN_VICINITY)
     means = np.empty_like(values)
     for block in class_blocks(labels, max(BLOCK_ELEMENTS // len(focals), 32)):
-        same, other = focal_vicinity(focals, labels, block, size, size)
-        inside = same | other
-        means[block] = (values[block] + inside @ values) / (1 + inside.sum(axis=1, keepdims=True))
+        inside = np.hstack(focal_vicinity(focals, labels, block, size, size))
+        means[block] = (values[block] + sum_rows(values, inside)) / (1 + inside.shape[1])
     return means
 
 

@@ -16,6 +16,7 @@ from lddmlib.datasets import load
 from lddmlib.lddm import reference
 from lddmlib.lddm.focal import choose_focals
 from lddmlib.lddm.metric import kept_directions
+from lddmlib.lddm.vicinity import sum_rows
 
 
 def problem(seed, sizes=(30, 24, 6), d=5):
@@ -121,6 +122,13 @@ def test_compiled_vote_equals_the_readable_one_on_a_grid():
     X, y = load("balance-scale")
     model = LDDM(K=0.2).fit(X[::3], y[::3])
     assert_allclose(model.predict_proba(X[::7]), model.votes(X[::7]).mean(axis=1), atol=1e-9)
+
+
+@pytest.mark.parametrize("count", [0, 3, 16, 38])
+def test_compiled_sum_equals_the_readable_one(count):
+    rng = np.random.default_rng(count)
+    table, members = rng.normal(size=(50, 7)), rng.integers(50, size=(6, count), dtype=np.uint32)
+    assert_allclose(sum_rows(table, members), table[members].sum(axis=1), atol=1e-12)
 
 
 def test_one_fit_serves_smaller_Ks():

@@ -67,7 +67,7 @@ def test_failed_or_killed_run_leaves_the_earlier_results(course, tmp_path, monke
     assert main([*command, "--seed", "1"]) == 0
     assert written(out) == ["1", "1"]
 
-    with pytest.raises(SystemExit, match="02_second failed. ZeroDivisionError"):
+    with pytest.raises(SystemExit, match=r"02_second failed\. ZeroDivisionError"):
         main([*command, "--seed", "2", "-p", "ending", "1 / 0"])
     assert written(out) == ["1", "1"]
 
