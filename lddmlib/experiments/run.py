@@ -31,7 +31,8 @@ class Run:
     seed : int
         Seeds the splits, the synthetic data and the methods.
     sets : list of str, optional
-        UCI sets to use in place of the profile's.
+        UCI sets to use in place of the profile's. If an experiment's paper used none of them, one of its
+        own small sets is added, so that there is a printed figure to compare with.
     repeats : int, optional
         Folds, splits or seeds to use in place of the profile's.
     out_dir : path, optional
@@ -74,14 +75,17 @@ class Run:
         return rows
 
     def _units(self, experiment: Experiment) -> list[Unit]:
+        sets = self._sets
+        if sets and not set(sets) & set(experiment.sets):
+            sets += experiment.quick_sets[:1]
         if self._profile == "full":
             return list(
-                experiment.units(
-                    self._sets or experiment.sets, self._repeats or experiment.repeats, self._seed
-                )
+                experiment.units(sets or experiment.sets, self._repeats or experiment.repeats, self._seed)
             )
-        sets, repeats = self._sets or experiment.quick_sets, self._repeats or experiment.quick_repeats
-        return list(filter(experiment.in_quick, experiment.units(sets, repeats, self._seed)))
+        units = experiment.units(
+            sets or experiment.quick_sets, self._repeats or experiment.quick_repeats, self._seed
+        )
+        return list(filter(experiment.in_quick, units))
 
     def _check(self, name: str, experiment: Experiment, stored: pd.DataFrame) -> None:
         units = list(filter(experiment.in_check, self._units(experiment)))

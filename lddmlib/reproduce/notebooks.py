@@ -78,7 +78,8 @@ def _tidy(notebook: Any) -> None:
 @contextmanager
 def _own_kernel(environment: Mapping[str, str]) -> Iterator[None]:
     """Put this interpreter's kernel ahead of any `python3` kernel that the user has registered."""
-    spec = get_kernel_dict(python_arguments=["-P"])  # −P: import nothing from the working folder
+    # −P: import nothing from the working folder. The log would call a normal shutdown an error.
+    spec = get_kernel_dict(["--log-level=CRITICAL"], python_arguments=["-P"])
     before = dict(os.environ)
     with tempfile.TemporaryDirectory() as folder:
         kernel = Path(folder, "kernels", "python3")

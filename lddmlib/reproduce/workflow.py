@@ -2,14 +2,9 @@
 
 import ast
 import shutil
-import sys
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
-
-from nbclient.exceptions import DeadKernelError
-from papermill.exceptions import PapermillExecutionError
 
 from lddmlib._files import bundled
 from lddmlib.datasets.download import data_folder
@@ -18,7 +13,8 @@ from lddmlib.experiments.run import Run, unavailable
 from lddmlib.experiments.workers import connect
 from lddmlib.reproduce.comparison import compare_with_reference
 from lddmlib.reproduce.index import index_page
-from lddmlib.reproduce.notebooks import execute, parameters_of, select
+from lddmlib.reproduce.notebooks import parameters_of, select
+from lddmlib.reproduce.schedule import run_all
 
 
 def reproduce(
@@ -56,7 +52,7 @@ def reproduce(
     shutil.rmtree(staging, ignore_errors=True)
     (staging / "executed").mkdir(parents=True)
     (staging / "results").mkdir()
-    _run_all(
+    run_all(
         notebooks,
         parameters | {"profile": profile, "out_dir": str(staging / "results")},
         environment,
@@ -96,29 +92,6 @@ def _checked_parameters(
         parameters["sets"] = [name.strip(" '\"") for name in parameters["sets"].strip("[]").split(",")]
     Run(**{name: value for name, value in parameters.items() if name in ("seed", "sets", "repeats")})
     return parameters
-
-
-def _run_all(
-    notebooks: Mapping[Path, Mapping[str, Any]],
-    parameters: Mapping[str, Any],
-    environment: Mapping[str, str],
-    staging: Path,
-) -> None:
-    started = time.monotonic()
-    for number, (path, defaults) in enumerate(notebooks.items(), 1):
-        print(f"[{number}/{len(notebooks)}] {path.stem}", flush=True)
-        start, target = time.monotonic(), staging / "executed" / path.name
-        try:
-            execute(
-                path, target, {name: parameters[name] for name in defaults if name in parameters}, environment
-            )
-        except (PapermillExecutionError, DeadKernelError) as error:
-            cause = f"{error.ename}: {error.evalue}" if isinstance(error, PapermillExecutionError) else error
-            sys.exit(
-                f"{path.stem} failed. {cause}\nSee {target}. Earlier results are untouched; finished work is cached."
-            )
-        print(f"        {time.monotonic() - start:.0f} s", flush=True)
-    print(f"All notebooks ran in {(time.monotonic() - started) / 60:.1f} minutes.")
 
 
 def _publish(staging: Path, out: Path) -> None:

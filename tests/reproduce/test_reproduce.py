@@ -10,7 +10,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from lddmlib._files import bundled
 from lddmlib.cli import main
-from lddmlib.reproduce import notebooks
+from lddmlib.reproduce import notebooks, schedule
 
 
 @pytest.fixture
@@ -98,3 +98,13 @@ def test_real_notebook_is_recomputed_and_compared(tmp_path, capsys):
     assert "lddm: 60 of 60 cells equal" in capsys.readouterr().out
     assert (tmp_path / "results" / "figures" / "paper1_table4_lddm.png").exists()
     assert (tmp_path / "executed" / "06_lddm_on_uci.ipynb").exists()
+
+
+@pytest.mark.parametrize(
+    ("profile", "alone"), [("quick", "13 14 16"), ("full", "05 06 07 08 09 10 12 13 14 16")]
+)
+def test_nothing_runs_beside_a_timing_or_a_full_experiment(profile, alone):
+    heavy = [
+        p for p in notebooks.select(None) if not schedule._is_light(p, notebooks.parameters_of(p), profile)
+    ]
+    assert [path.name[:2] for path in heavy] == alone.split()
