@@ -1,5 +1,6 @@
 """The index from each table, figure and theorem of the papers to its notebook and file."""
 
+import ast
 import re
 from collections.abc import Iterator
 
@@ -7,7 +8,7 @@ import nbformat
 
 from lddmlib.reproduce.notebooks import select
 
-SAVED = re.compile(r'"paper(\d)_(table|figure|theorem)(\d+)([a-z]?)(_\w+)?"')
+SAVED = re.compile(r"paper(\d)_(table|figure|theorem)(\d[ab]?)")
 
 
 def index_rows() -> list[tuple[str, str, str]]:
@@ -33,11 +34,14 @@ def index_page() -> str:
 def _saved_items() -> Iterator[tuple[str, str, str]]:
     for path in select(None):
         code = "\n".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code")
-        for match in SAVED.finditer(code):
-            paper, kind, number, panel, _ = match.groups()
-            name = match.group().strip('"')
-            is_table = code.rfind("page.table(", 0, match.start()) > code.rfind(
-                "page.figure(", 0, match.start()
-            )
-            item = f"Paper {paper}, {kind.title()} {'5.' if kind == 'theorem' else ''}{number}{panel}"
-            yield item, path.stem, f"tables/{name}.csv" if is_table else f"figures/{name}.png"
+        for node in ast.walk(ast.parse(code)):
+            match node:
+                case ast.Call(ast.Attribute(ast.Name("page"), method), [_, ast.Constant(str(name))]):
+                    if found := SAVED.match(name):
+                        paper, kind, number = found.groups()
+                        item = f"Paper {paper}, {kind.title()} {'5.' if kind == 'theorem' else ''}{number}"
+                        yield (
+                            item,
+                            path.stem,
+                            f"tables/{name}.csv" if method == "table" else f"figures/{name}.png",
+                        )

@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+from joblib import Parallel, delayed
+
 from lddmlib._files import bundled
 from lddmlib.datasets.uci import NAMES
 from lddmlib.experiments.run import unavailable
@@ -18,9 +20,9 @@ def refresh(out: Path) -> None:
     reproduce(out, "full", None, {}, -1, None)
     shutil.rmtree(bundled("results"))
     shutil.copytree(out / "results", bundled("results"), ignore=shutil.ignore_patterns("your_own_table"))
+    print("Executing the committed notebooks with their defaults.")
+    Parallel(-1)(delayed(execute)(notebook, out / notebook.name, {}, {}) for notebook in select(None))
     for notebook in select(None):
-        print(f"Executing {notebook.name} with its defaults")
-        execute(notebook, out / notebook.name, {}, {})
         shutil.move(out / notebook.name, notebook)
 
 
