@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import nbformat
 import psutil
@@ -83,7 +84,8 @@ def test_failed_or_killed_run_leaves_the_earlier_results(course, tmp_path, monke
     while run.poll() is None and not (marker.exists() and marker.read_text() == "3"):
         time.sleep(0.1)
     for process in [psutil.Process(run.pid), *psutil.Process(run.pid).children(recursive=True)]:
-        process.kill()
+        with suppress(psutil.NoSuchProcess):  # it may have followed its parent already
+            process.kill()
     assert run.wait() != 0
     assert written(out) == ["1", "1"]
 
