@@ -18,7 +18,10 @@ BLOCK_ELEMENTS = 2**18  # 2 MB of float64, which stays in the processor's cache
 
 def blocks(n_rows: int, row_length: int, at_least: int = 1) -> Iterator[slice]:
     """Cut n_rows into slices, each holding about BLOCK_ELEMENTS numbers."""
-    step = max(BLOCK_ELEMENTS // max(row_length, 1), at_least)
+    return slices(n_rows, max(BLOCK_ELEMENTS // max(row_length, 1), at_least))
+
+
+def slices(n_rows: int, step: int) -> Iterator[slice]:
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 

@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from lddmlib._folds import deal_in_order
 from lddmlib._validation import Floats, Ints, check_count
 from lddmlib.compare.coding import Coded, code_fold
 from lddmlib.compare.methods import choose, plan
@@ -155,10 +156,7 @@ def compare(
 
 def deal_folds(y: Ints, folds: int, seed: int) -> Ints:
     """Deal each class round the folds like cards. A class of two rows is then in every training set."""
-    shuffled = np.random.RandomState(seed).permutation(len(y))
-    fold_of = np.empty_like(y)
-    fold_of[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % folds
-    return fold_of
+    return deal_in_order(y, np.random.RandomState(seed).permutation(len(y)), folds)
 
 
 def score(predicted: dict[str, Ints], y: Ints, fold_of: Ints) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from lddmlib._base import Classifier
+from lddmlib._folds import deal_in_order
 from lddmlib._validation import Floats, Ints, check_queries, check_training_data
 from lddmlib.baselines.knn import KNN
 from lddmlib.experiments.protocols import Method, Part, Split, prepare
@@ -117,10 +118,8 @@ BUILD_UP = {
 def four_fold(X: Floats, y: Any, *, fold: int, seed: int) -> Split:
     """A quarter of each class tests; at most MAX_TRAINING_ROWS of the rest train. Methods tune themselves."""
     shuffled = np.random.default_rng(seed).permutation(len(y))
-    quarter = np.empty(len(y), dtype=np.intp)
-    quarter[np.argsort(y[shuffled], kind="stable")] = np.arange(len(y)) % 4
     others = np.roll(shuffled, -fold * len(y) // 4)
-    test = shuffled[quarter == fold]
+    test = shuffled[deal_in_order(y, shuffled, 4)[shuffled] == fold]
     train = others[~np.isin(others, test)][:MAX_TRAINING_ROWS]
     return Split(*(Part(X[rows], y[rows]) for rows in (train, train[:0], test)))
 

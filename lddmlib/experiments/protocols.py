@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.preprocessing import StandardScaler
 
-from lddmlib._validation import Floats, Ints
+from lddmlib._folds import deal_in_order
+from lddmlib._validation import Floats
 from lddmlib.experiments.search import Candidates, Search, grid
 from lddmlib.experiments.units import Row, Unit, seed_for
 
@@ -38,17 +39,10 @@ class Method:
     test_budget: float | None = None  # score at most test_budget / (n² d) test rows, but at least 25
 
 
-def deal_folds(y: Any, seed: int) -> Ints:
-    """Each row's fold, 0 to 9: the rows are shuffled, then dealt out class by class."""
-    shuffled = np.random.default_rng(seed).permutation(len(y))
-    folds = np.empty(len(y), dtype=np.intp)
-    folds[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % 10
-    return folds
-
-
 def ten_fold(X: Floats, y: Any, *, n_train: int, rotation: int, seed: int) -> Split:
     """Paper 1 (§6.3): one fold validates, the next `n_train` train, and the rest test."""
-    place = (deal_folds(y, seed) - rotation) % 10
+    shuffled = np.random.default_rng(seed).permutation(len(y))
+    place = (deal_in_order(y, shuffled, 10) - rotation) % 10
     parts = ((place >= 1) & (place <= n_train), place == 0, place > n_train)
     return Split(*(Part(X[rows], y[rows]) for rows in parts))
 

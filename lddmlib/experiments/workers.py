@@ -3,13 +3,13 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from joblib import Parallel, delayed
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import ThreadpoolController
 
+from lddmlib._threads import thread_pools
 from lddmlib.experiments.cache import library_versions, source_hash
 from lddmlib.experiments.units import Row, Unit
 
@@ -68,7 +68,7 @@ def _execute(
     if signature and signature != _signature():
         raise RuntimeError(f"A worker runs other code than the caller: {_signature()}, not {signature}.")
     # One thread each, so that sums are taken in the same order for any number of workers.
-    with _thread_pools().limit(limits=1), warnings.catch_warnings(record=True) as caught:
+    with thread_pools().limit(limits=1), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         result = unit.work(*data)
     converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
@@ -77,8 +77,3 @@ def _execute(
 
 def _signature() -> str:
     return f"lddmlib {source_hash(('lddmlib.experiments.catalogue',))[:8]}, {library_versions()}"
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()

@@ -15,6 +15,7 @@ from lddmlib._neighbours import (
     break_ties,
     leading_classes,
     round_off,
+    slices,
     squared_distances,
     squared_norms,
 )
@@ -112,7 +113,7 @@ class CliqueEnsemble(Classifier):
         ascending = np.array([self.K_] if Ks is None else Ks)
         # The cuts do not depend on the number of workers, so neither does the order of any sum.
         step = min(max(2**22 // self._coefficients.shape[1], 32), 512)
-        parts = list(product(_slices(len(queries), step), _slices(len(self._coefficients), 2048)))
+        parts = list(product(slices(len(queries), step), slices(len(self._coefficients), 2048)))
         work = [(queries[some], self._coefficients[i], *(a[i] for a in self._cliques)) for some, i in parts]
         n_jobs = self.n_jobs if len(queries) >= 32 else 1  # starting threads takes longer than a few queries
         totals = np.zeros((len(queries), len(ascending), n_classes))
@@ -170,7 +171,3 @@ def _vote_block(
     totals = np.zeros((len(queries), len(Ks), n_classes))
     add_votes(totals, coefficients @ lift(queries).T, radii, labels, Ks, np.full(len(queries), -1))
     return totals
-
-
-def _slices(length: int, step: int) -> list[slice]:
-    return [slice(start, start + step) for start in range(0, length, step)]

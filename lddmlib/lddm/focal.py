@@ -1,7 +1,6 @@
 """Which rows are focal, and how their work is cut up and spread over workers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -9,9 +8,9 @@ import numpy as np
 import psutil
 from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.utils import check_random_state
-from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+from lddmlib._threads import thread_pools
 from lddmlib._validation import Ints, Size, resolve_size
 
 Part = TypeVar("Part")
@@ -60,14 +59,9 @@ def map_blocks(
     if len(parts) == 1 or effective_n_jobs(n_jobs) == 1:
         yield from tqdm(results, total=len(parts), unit="block") if verbose else results
         return
-    with _thread_pools().limit(limits=1, user_api="blas"):  # the blocks already fill the cores
+    with thread_pools().limit(limits=1, user_api="blas"):  # the blocks already fill the cores
         pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
         others = pool(delayed(work)(part, *shared) for part in parts[1:])
         # joblib looks for results every 10 ms, which is much of a prediction: do one part rather than wait.
         results = chain(islice(results, 1), others)
         yield from tqdm(results, total=len(parts), unit="block", disable=not verbose)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
