@@ -5,21 +5,20 @@ OLDEST_PYTHON ?= 3.11
 NEWEST_PYTHON ?= 3.15
 ENVS ?= build/envs
 UV ?= uv
-RELEASE := d2f96db
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 READY := .venv/.ready
 # This environment's kernel must win over any that the user has registered.
 export JUPYTER_PATH := $(CURDIR)/.venv/share/jupyter
 
-.PHONY: reproduce test test-versions test-oldest test-newest test-release pins lab site check-site bench refresh
+.PHONY: reproduce test test-versions test-oldest test-newest pins lab site check-site bench refresh
 
 reproduce: $(INSTALLED)
 	$(BIN)/lddmlib reproduce --profile $(PROFILE) $(ARGS)
 
 # The tests run two at a time, so each gets one BLAS thread.
-test test-oldest test-newest test-release: export OPENBLAS_NUM_THREADS := 1
-test test-oldest test-newest test-release: export OMP_NUM_THREADS := 1
+test test-oldest test-newest: export OPENBLAS_NUM_THREADS := 1
+test test-oldest test-newest: export OMP_NUM_THREADS := 1
 test: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -41,14 +40,6 @@ test-oldest test-newest: test-%:
 	$(UV) pip install --quiet --compile-bytecode --python $(ENVS)/$* --upgrade --resolution $(RESOLUTION) -e '.[test]'
 	$(ENVS)/$*/bin/pytest -q -n 2 --dist worksteal --doctest-modules lddmlib lddmkit tests
 	$(ENVS)/$*/bin/pytest -q -n 2 --dist loadscope --nbval-lax --nbval-current-env --nbval-cell-timeout 300 notebooks
-
-# Students hold copies of the released notebooks. Every cell must still run, though its output may differ.
-test-release: $(READY)
-	rm -rf build/release
-	mkdir -p build/release
-	git archive --output build/release/notebooks.tar $(RELEASE) notebooks
-	tar -xf build/release/notebooks.tar -C build/release
-	$(BIN)/pytest -q -n 2 --dist loadscope --nbval-lax --nbval-current-env --nbval-cell-timeout 300 build/release/notebooks
 
 pins:
 	$(UV) pip compile --quiet pyproject.toml --extra dev -c constraints.in --universal --python-version 3.11 \

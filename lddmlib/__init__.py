@@ -1,6 +1,5 @@
 """Classification with several learned distance metrics: LDDM, Multi-ML and their rivals."""
 
-from lddmlib import _moved  # noqa: F401
 from lddmlib.baselines.adamenn import ADAMENN
 from lddmlib.baselines.dann import DANN
 from lddmlib.baselines.itml import ITML

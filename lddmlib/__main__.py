@@ -2,4 +2,4 @@
 
 from importlib import import_module
 
-raise SystemExit(import_module("lddmlib.cli").main())  # through the table of moved paths
+raise SystemExit(import_module("lddmkit.cli").main())  # by name: the algorithms do not depend on lddmkit

@@ -1,4 +1,6 @@
-"""Tests of one method against another, from their paired differences, and the price of making many."""
+"""The one paired test of the notebooks, `contest` and `compare`, and the price of making many."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,21 +9,67 @@ from scipy import stats
 from lddmlib.arrays import Floats
 
 
+class Effect(NamedTuple):
+    """A mean gain, its 95% interval, and the two-sided p-value of "there is none"."""
+
+    gain: float
+    low: float
+    high: float
+    p: float
+
+    def __str__(self) -> str:
+        return f"{self.gain:+z.1f} ({self.low:+z.1f} to {self.high:+z.1f})".replace("-", "−")
+
+
+def paired_test(
+    gains: ArrayLike,
+    test_to_train: float = 0.0,
+    *,
+    least: float = 0.0,
+    most: float = np.inf,
+    n_rows: float = np.inf,
+) -> Effect:
+    """Student's t-test of one method's gains over another: one gain for each data set, or for each fold.
+
+    Folds of one table share its rows, so part of the error stays however many folds there are. Nadeau and
+    Bengio (2003) estimate that part as the gains' variance times `test_to_train`, a fold's test rows over
+    its training rows. Their estimate is held between `least` and `most`, which bound the variance that
+    sampling the table's `n_rows` rows (or subjects) gives to the mean gain. A single gain has no interval.
+    """
+    gains = np.asarray(gains, dtype=float)
+    count, mean = len(gains), float(gains.mean())
+    if count < 2:
+        return Effect(mean, np.nan, np.nan, np.nan)
+    floor = count * least  # a few folds can agree by luck, but their rows cannot
+    variance = max(gains.var(ddof=1), floor)
+    if variance < 1e-20:  # all gains are equal, so only their signs are evidence
+        return Effect(mean, mean, mean, 2.0 ** (1 - count) if abs(mean) > 1e-10 else 1.0)
+    error = np.sqrt(variance / count + min(variance * test_to_train, most))
+    known = floor / variance  # Satterthwaite: this share rests on the rows, and the rest on the folds
+    freedom = 1 / max(known**2 / (n_rows - 1) + (1 - known) ** 2 / (count - 1), 1e-9)
+    margin = float(stats.t.ppf(0.975, freedom) * error)
+    return Effect(mean, mean - margin, mean + margin, float(2 * stats.t.sf(abs(mean) / error, freedom)))
+
+
+def fold_test(first: ArrayLike, second: ArrayLike, test_to_train: float, n_rows: int) -> Effect:
+    """`paired_test` of two methods' accuracies, in percent, on folds that tested `n_rows` different rows.
+
+    The methods disagree on at least the share of rows by which one leads. They hardly disagree more than
+    if they erred independently, which matters at 10%, where `test_to_train` is 8.
+    """
+    first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    a, b = first.mean(), second.mean()
+    least, most = (sum(p * (100 - p) for p in shares) / n_rows for shares in ([abs(a - b)], [a, b]))
+    return paired_test(first - second, test_to_train, least=least, most=most, n_rows=n_rows)
+
+
 def signed_rank_p(gains: ArrayLike) -> float:
-    """Wilcoxon's two-sided test of one gain for each data set (Demšar, 2006). Ties are left out."""
     gains = np.asarray(gains, dtype=float)
     return float(stats.wilcoxon(gains[gains != 0]).pvalue) if np.count_nonzero(gains) > 1 else 1.0
 
 
 def corrected_t_p(gains: ArrayLike, test_to_train: float) -> float:
-    """Nadeau and Bengio's two-sided test of one gain for each fold, which allows for folds that share rows."""
-    gains = np.asarray(gains, dtype=float)
-    if len(gains) < 2:
-        return np.nan
-    error = np.sqrt((1 / len(gains) + test_to_train) * gains.var(ddof=1))
-    if error == 0:
-        return float(gains.mean() == 0)
-    return float(2 * stats.t.sf(abs(gains.mean()) / error, len(gains) - 1))
+    return paired_test(gains, test_to_train).p
 
 
 def holm(p_values: ArrayLike) -> Floats:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from lddmkit.claims.verdicts import DEPENDS, UNDECIDED
-from lddmlib.support import bundled
+from lddmlib._files import bundled
 
 BLOCK = re.compile(r"(?<=<!-- findings -->\n).*(?=<!-- end of findings -->)", re.DOTALL)
 HEADLINES = [

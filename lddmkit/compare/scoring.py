@@ -18,8 +18,9 @@ from lddmkit.compare.options import option
 from lddmkit.compare.ranking import guess, rank
 from lddmkit.compare.table import Table, coded_width, read_table
 from lddmkit.compare.words import count, listing, quote, tidy
+from lddmlib._base import Classifier
+from lddmlib._validation import check_count
 from lddmlib.arrays import Ints
-from lddmlib.support import Classifier, check_count
 
 
 def compare(

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from lddmlib.support import bundled
+from lddmlib._files import bundled
 
 OUTSIDE_LINK = re.compile(r"!?\[([^\]]*)\]\(\.\./([^)#]+)[^)]*\)")
 

@@ -21,7 +21,7 @@ from lddmkit.locks import locked
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGES = ("lddmlib", "lddmkit")
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")
-DOORS = ("lddmlib", "lddmlib.support", "lddmlib.datasets")  # these only pass on names from other modules
+DOORS = ("lddmlib", "lddmlib.datasets")  # these only pass on names from other modules
 
 
 class Cache:

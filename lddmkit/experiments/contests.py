@@ -27,9 +27,10 @@ from lddmkit.methods import METHODS, joining
 from lddmkit.scoring.entrant import Entrant
 from lddmkit.scoring.search import Candidates, Search, grid, over_dimensions
 from lddmlib import KNN
+from lddmlib._files import bundled
+from lddmlib._validation import check_count
 from lddmlib.arrays import Floats, Ints
 from lddmlib.datasets import SHIPPED
-from lddmlib.support import bundled, check_count
 
 # For each paper: its units, its sets, its number of repeats, its stored rows and the columns of its table.
 PAPERS: dict[int, tuple[Callable[..., Iterator[Unit]], Sequence[str], int, str, list[str]]] = {

@@ -6,9 +6,9 @@ from sklearn.decomposition import PCA
 from lddmkit.experiments.synthetic import multimodal_split
 from lddmkit.experiments.units import Row
 from lddmlib import ADAMENN, DANN, LFDA, LMNN, MultiMetricLMNN, Xing
+from lddmlib._neighbours import squared_distances
 from lddmlib.arrays import Floats, Ints
 from lddmlib.baselines.sammon import sammon_map
-from lddmlib.support import squared_distances
 
 PANELS = ("PCA", "Xing", "LFDA", "LMNN", "mLMNN", "DANN", "ADAMENN")
 

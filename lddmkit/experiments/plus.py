@@ -18,8 +18,10 @@ from lddmkit.folds import deal_in_order
 from lddmkit.methods import METHODS
 from lddmkit.scoring.entrant import Entrant
 from lddmlib import LDDM, LDDMPlus
+from lddmlib._base import Classifier
+from lddmlib._validation import check_queries, check_training_data
 from lddmlib.arrays import Floats
-from lddmlib.support import Classifier, Warp, check_queries, check_training_data
+from lddmlib.plus.warp import Warp
 
 MAX_TRAINING_ROWS = 500
 SMALLEST_PROBABILITY = 1e-3  # for log loss: forests and k-NN say 0, which would cost them infinitely much

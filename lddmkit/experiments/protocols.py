@@ -14,9 +14,9 @@ from lddmkit.experiments.units import Row, Unit, seed_for
 from lddmkit.folds import deal_in_order
 from lddmkit.scoring.entrant import Entrant
 from lddmkit.scoring.search import Candidates, grid
+from lddmlib._validation import check_count
 from lddmlib.arrays import Bools, Floats
 from lddmlib.datasets import load
-from lddmlib.support import check_count
 
 SCALINGS = ("raw", "standardised")
 

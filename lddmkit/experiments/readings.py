@@ -30,7 +30,7 @@ from lddmkit.scoring.search import (
 from lddmkit.scoring.shared import fitted_variants
 from lddmlib import LDDM, MultiML
 from lddmlib.arrays import Floats
-from lddmlib.support import car_coded
+from lddmlib.datasets.uci import car_coded
 
 
 def lddm_readings(sizes: tuple[float, ...] = K_SHARES, **settings: Any) -> dict[str, Entrant]:

@@ -11,8 +11,9 @@ from lddmkit.experiments.catalogue import EXPERIMENTS
 from lddmkit.experiments.runner import hardware, run_units
 from lddmkit.experiments.stored import agreement, read_rows, rows_as_text
 from lddmkit.experiments.units import Experiment, Unit
+from lddmlib._files import bundled
+from lddmlib._validation import check_count
 from lddmlib.datasets import DataUnavailableError, load
-from lddmlib.support import bundled, check_count
 
 PROFILES = ("stored", "quick", "full")
 

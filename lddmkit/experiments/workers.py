@@ -20,7 +20,7 @@ from lddmkit.experiments.cache import library_versions, source_hash
 from lddmkit.experiments.units import Row, Unit
 from lddmkit.lifetime import end_with
 from lddmkit.scoring.shared import sharing
-from lddmlib.support import thread_pools
+from lddmlib._resources import thread_pools
 
 Data = Mapping[str | None, tuple[Any, ...]]
 Finished = Iterator[tuple[str, list[Row]]]

@@ -10,7 +10,7 @@ import nbformat
 import papermill
 
 from lddmkit.reproduce.kernels import Kernels
-from lddmlib.support import bundled
+from lddmlib._files import bundled
 
 
 def select(only: Sequence[str] | None) -> list[Path]:

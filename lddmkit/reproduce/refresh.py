@@ -12,8 +12,8 @@ from lddmkit.reproduce.kernels import Kernels
 from lddmkit.reproduce.notebooks import execute, select
 from lddmkit.reproduce.record import claim, set_aside
 from lddmkit.reproduce.workflow import reproduce
+from lddmlib._files import bundled
 from lddmlib.datasets import NAMES
-from lddmlib.support import bundled
 
 
 def refresh(out: Path) -> None:

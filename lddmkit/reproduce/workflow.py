@@ -16,8 +16,9 @@ from lddmkit.reproduce.index import index_page
 from lddmkit.reproduce.notebooks import parameters_of, select
 from lddmkit.reproduce.record import claim, describe, publish
 from lddmkit.reproduce.schedule import run_all
+from lddmlib._files import bundled
 from lddmlib.datasets import NAMES
-from lddmlib.support import bundled, data_folder
+from lddmlib.datasets.download import data_folder
 
 
 def reproduce(

@@ -9,8 +9,9 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 
 from lddmlib import KNN
+from lddmlib._base import Classifier
+from lddmlib._validation import check_training_data
 from lddmlib.arrays import Floats, Ints
-from lddmlib.support import Classifier, check_training_data
 
 
 def _inner_folds(y: Ints) -> StratifiedKFold:

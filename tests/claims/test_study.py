@@ -14,8 +14,9 @@ from lddmkit.claims.printed import as_printed
 from lddmkit.experiments import Run, paper_splits, ten_fold
 from lddmkit.experiments.units import seed_for
 from lddmlib import DANN, LDDM, MultiML
+from lddmlib._files import bundled
 from lddmlib.datasets import load
-from lddmlib.support import bundled, car_coded
+from lddmlib.datasets.uci import car_coded
 
 rows = cache(partial(Run().rows, check=False))
 STUDY = Study(rows)
