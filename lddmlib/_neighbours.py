@@ -63,6 +63,27 @@ def round_off(queries: Floats) -> Floats:
     return 2 * NORM_TOLERANCE * squared_norms(queries)
 
 
+def nearest_shares(distances: Floats, k: int, floor: Floats | float = 0.0) -> Floats:
+    """Each column's share of the k nearest places, given a row of squared distances for each query.
+
+    It is 1 inside and 0 outside, and columns tied for the last place share what is left, so their order
+    never matters. An infinite distance gets nothing: a row sums to k, or to its number of finite distances.
+    """
+    k = min(k, distances.shape[1])
+    if k == 0:
+        return np.zeros(distances.shape)
+    kth = distances.min(axis=1) if k == 1 else np.partition(distances, k - 1, axis=1)[:, k - 1]
+    kth = np.minimum(kth, 1e300)  # with too few finite distances, all of them are inside
+    slack = RELATIVE_TOLERANCE * np.abs(kth) + floor
+    reached = distances <= (kth + slack)[:, None]
+    shares = reached.astype(float)
+    if len(crowded := np.flatnonzero(np.count_nonzero(reached, axis=1) > k)):
+        inside = distances[crowded] < (kth - slack)[crowded, None]
+        tied = reached[crowded] & ~inside
+        shares[crowded] = inside + tied * ((k - inside.sum(axis=1)) / tied.sum(axis=1))[:, None]
+    return shares
+
+
 def nearest_mask(distances: Floats, k: int, floor: Floats | float = 0.0) -> Bools:
     """Mark the k smallest squared distances of each row; of equal ones, the leftmost."""
     if k == 0:
