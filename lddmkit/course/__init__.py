@@ -1,43 +1,54 @@
-"""Self-checks for the notebooks' exercises."""
+"""Self-checks for the notebooks' exercises, and for a lecturer's own."""
 
+import inspect
+import re
+from collections.abc import Callable
 from typing import Any
 
-from lddmkit.course._marking import Blank, Hint, refuse_blank
+from lddmkit.course.judging import Blank, Hint, expect, expect_call, numbers, refuse_blank, require, trying
 
-__all__ = ["check"]
+__all__ = ["check", "expect", "expect_call", "judge_source", "numbers", "require", "trying"]
 
 
-def check(exercise: str, answer: Any, **given: Any) -> None:
-    """Print whether an answer is missing, wrong (with a hint) or correct.
+def check(exercise: str | Callable[..., Any], answer: Any, **given: Any) -> None:
+    """Print whether an answer is missing, wrong (with a hint) or correct. No answer makes it raise.
 
-    No answer makes it raise, so a notebook runs to its end however much of it has been done.
+    `exercise` is the name of one of ours, or a judge of your own, called as `judge(answer, **given)`.
 
-    Parameters
-    ----------
-    exercise : str
-        The name that the notebook's cell already holds.
-    answer : object
-        A number, an array or a function, as the exercise asks. `...` stands for a blank.
-    **given
-        The exercise's data, where the answer is judged on them.
-
-    Examples
-    --------
-    >>> check("lowest_direction", ...)
-    Not attempted yet: put your answer in place of the three dots.
+    >>> check(lambda answer: expect(answer, 5, "Use Pythagoras.", (25, "Take the root.")), 3**2 + 4**2)
+    Not yet. Take the root.
     """
-    from lddmkit.course._judges import JUDGES  # slow to import, and the command line has no use for it
-
-    if exercise not in JUDGES:
-        raise ValueError(f"There is no exercise called {exercise!r}.")
+    judge = exercise if callable(exercise) else _our_judge(exercise)
     try:
         refuse_blank(answer)
-        JUDGES[exercise](answer, **given)
+        returned = judge(answer, **given)
     except Blank:
         print("Not attempted yet: put your answer in place of the three dots.")
-    except Hint as hint:
+    except (Hint, AssertionError) as hint:
         print(f"Not yet. {hint}")
     except Exception as error:
         print(f"Not yet. Trying your answer raised {type(error).__name__}: {error}")
     else:
-        print("Correct.")
+        print("Correct." if returned is None or returned else "Not yet.")  # a judge may be `answer == 5`
+
+
+def judge_source(exercise: str) -> str:
+    """Return the code of one of our judges, with its imports, to paste into a notebook and change."""
+    judge = _our_judge(exercise)
+    code = inspect.getsource(judge).replace(f"def {exercise}(", f"def judge_{exercise}(")
+    imports = ["import numpy as np"] if "np." in code else []
+    module = inspect.getsource(inspect.getmodule(judge))  # type: ignore[arg-type]
+    for origin, names in re.findall(r"^from (\S+) import (\([^)]*|.*)", module, re.MULTILINE):
+        if used := [name for name in re.findall(r"\w+", names) if re.search(rf"\b{name}\b", code)]:
+            imports.append(f"from {origin} import {', '.join(used)}")
+    return "\n".join([*imports, "", "", code])
+
+
+def _our_judge(exercise: str) -> Callable[..., Any]:
+    from lddmkit.course._judges import JUDGES  # slow to import, and the command line has no use for it
+
+    if exercise not in JUDGES:
+        raise ValueError(
+            f"There is no exercise called {exercise!r}. Pass a judge of your own without quotes."
+        )
+    return JUDGES[exercise]

@@ -5,24 +5,29 @@ import re
 from pathlib import Path
 from typing import Any
 
+import nbformat
+
 from lddmlib._files import bundled
 
 OUTSIDE_LINK = re.compile(r"!?\[([^\]]*)\]\(\.\./([^)#]+)[^)]*\)")
+GIVES_AWAY = ("**Solution", "**What you should see")  # prose that opens so needs no tag
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="where to put them; no file is overwritten")
     parser.add_argument("--student", action="store_true", help="leave out the exercises' solutions")
+    parser.add_argument("--from", dest="source", type=Path, metavar="DIR", help="copy your own notebooks")
 
 
 def run(args: argparse.Namespace) -> None:
-    import nbformat
-
+    if not (sources := sorted((args.source or bundled("notebooks")).glob("*.ipynb"))):
+        raise ValueError(f"There is no notebook in {args.source}.")
     args.folder.mkdir(parents=True, exist_ok=True)
     written, unchanged, kept = [], [], []
-    for source in sorted(bundled("notebooks").glob("*.ipynb")):
-        notebook = nbformat.read(source, as_version=4)
-        name_outside_files(notebook)
+    for source in sources:
+        notebook = read_notebook(source)
+        if not args.source:
+            name_outside_files(notebook)
         if args.student:
             remove_solutions(notebook)
         content = (nbformat.writes(notebook) + "\n").encode()
@@ -44,6 +49,15 @@ def run(args: argparse.Namespace) -> None:
         for target in kept:
             solved = args.student and b'"solution"' in target.read_bytes()
             print(f"  {target.name}" + (" (holds solutions)" if solved else ""))
+
+
+def read_notebook(path: Path) -> Any:
+    try:
+        notebook = nbformat.reads(path.read_text("utf-8"), as_version=4)
+        nbformat.validate(notebook)
+    except (ValueError, TypeError, AttributeError, nbformat.ValidationError) as error:
+        raise ValueError(f"{path} is not a notebook.") from error
+    return notebook
 
 
 def write_whole(target: Path, content: bytes) -> None:
@@ -69,13 +83,16 @@ def name_outside_files(notebook: Any) -> None:
 
 
 def remove_solutions(notebook: Any) -> None:
-    """Drop the cells tagged `solution`, and every later output, since it may rest on them."""
-    cells, after_solution = [], False
+    """Drop the solutions, the outputs that may rest on them, and those from "Guess first" to the next heading."""
+    cells, solved, guessing = [], False, False
     for cell in notebook.cells:
-        if "solution" in cell.metadata.get("tags", []):
-            after_solution = True
+        if "solution" in cell.metadata.get("tags", []) or cell.source.lstrip().startswith(GIVES_AWAY):
+            solved |= cell.cell_type == "code"
             continue
-        if after_solution and cell.cell_type == "code":
+        if cell.cell_type == "markdown":
+            guessing = "Guess first" in cell.source or (guessing and not cell.source.startswith("#"))
+        elif cell.cell_type == "code" and (solved or guessing or "exercise" in cell.metadata.get("tags", [])):
             cell.outputs, cell.execution_count = [], None
         cells.append(cell)
     notebook.cells = cells
+    notebook.metadata.pop("widgets", None)  # a saved explorer holds its last picture

@@ -34,13 +34,17 @@ def test_links_that_leave_the_folder_become_words():
     )
 
 
+def is_solution(cell):
+    return "solution" in cell.metadata.get("tags", []) or "What you should see" in cell.source
+
+
 def test_a_student_copy_holds_no_solution(tmp_path):
     copy_out(tmp_path, "--student")
     n_removed = 0
     for source in SOURCES:
         cells, copy = nbformat.read(source, 4).cells, nbformat.read(tmp_path / source.name, 4)
         nbformat.validate(copy)
-        others = [cell.id for cell in cells if "solution" not in cell.metadata.get("tags", [])]
+        others = [cell.id for cell in cells if not is_solution(cell)]
         assert [cell.id for cell in copy.cells] == others
         assert "**Solution" not in str(copy)
         assert "Correct." not in str(copy)
@@ -65,6 +69,32 @@ def test_outputs_that_may_rest_on_a_solution_go_too():
     command.remove_solutions(notebook)
     assert "secret" not in str(notebook)
     assert notebook.cells[0].outputs[0].text == "lesson"
+
+
+def test_a_lecturers_notebook_gives_nothing_away_before_the_guess(tmp_path):
+    def shows(text):
+        return new_code_cell("draw()", outputs=[new_output("stream", text=text)])
+
+    cells = [
+        new_markdown_cell("## Explore\n\n**Guess first.** See [the data](../data.csv)."),
+        shows("secret"),
+        new_markdown_cell("**What you should see.** A secret, and no tag."),
+        new_markdown_cell("## Next"),
+        shows("lesson"),
+    ]
+    nbformat.write(new_notebook(cells=cells), tmp_path / "mine.ipynb")
+    copy_out(tmp_path / "out", "--student", "--from", tmp_path)
+    (copy,) = (path.read_text() for path in (tmp_path / "out").iterdir())
+    assert "secret" not in copy
+    assert "lesson" in copy and "(../data.csv)" in copy
+
+
+@pytest.mark.parametrize("content", [None, b"", b"[]", b"{}", b"\xff", b'{"nbformat": 4, "cells": 3}'])
+def test_a_source_that_is_no_notebook_is_named(tmp_path, content):
+    if content is not None:
+        (tmp_path / "mine.ipynb").write_bytes(content)
+    with pytest.raises(ValueError, match=r"no notebook in|mine\.ipynb is not a notebook"):
+        copy_out(tmp_path / "out", "--from", tmp_path)
 
 
 def test_edits_are_kept_and_named_and_missing_files_come_back(tmp_path, capsys):

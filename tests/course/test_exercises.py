@@ -8,13 +8,13 @@ import re
 import nbformat
 import pytest
 
-from lddmkit.course import check
+from lddmkit.course import check, expect, judge_source
 from lddmkit.course._judges import JUDGES
 from lddmkit.course.command import remove_solutions
 from lddmlib._files import bundled
 
 NOTEBOOKS = {path.name[:2]: path for path in sorted(bundled("notebooks").glob("*.ipynb"))}
-TEACHING = [f"{number:02d}" for number in (*range(1, 15), 18)]
+TEACHING = [number for number in NOTEBOOKS if number not in ("00", "15", "16", "17")]
 BLANK = "Not attempted yet: put your answer in place of the three dots."
 
 # A slip that a student might make, as an edit to the worked solution, and words of the hint that it earns.
@@ -31,7 +31,7 @@ SLIPS = [
     ("useful_vicinity", "< 1][0]", "< 1][0] - 1", "one off"),
     ("useful_vicinity", "< 1][0]", "< 1][0] - 0.6", "whole number"),
     ("lowest_direction", ".min()", ".max()", "largest"),
-    ("metric_to_map", "np.sqrt(", "(", "roots of the eigenvalues"),
+    ("metric_to_map", "np.sqrt(", "(", "eigenvalues' roots"),
     ("metric_to_map", "V * np.sqrt(eigenvalues.clip(min=0))", "np.linalg.cholesky(A)", "Cholesky"),
     ("metric_to_map", "V * np.sqrt(eigenvalues.clip(min=0))", "np.sqrt(A)", "each entry"),
     ("metric_to_map", "V * np.sqrt(eigenvalues.clip(min=0))", "(V * abs(eigenvalues) ** 0.5).T", "Transpose"),
@@ -94,8 +94,6 @@ SLIPS = [
     ("paired_error", ", ddof=1", "", "ddof=1"),
     ("harmful_projection", "toy_rows[:, 0].astype(int) % 2", "toy_rows[:, 1] > 0.025", "only useful one"),
     ("stopwatch", "    work()\n    seconds", "    seconds", "first call was timed"),
-    ("padded_support", "5 * 100", "4 * 100", "five answers"),
-    ("sway", ".mean()", ".sum()", "counts"),
     ("stopwatch", "np.median", "np.mean", "the mean"),
     ("largest_table", " / 8)", ")", "eight bytes"),
     ("misleading_sizes", "= 180", "= 1000", "Go smaller"),
@@ -129,18 +127,18 @@ def run(sources):
 
 
 def exercise_in(source):
-    return re.search(r'check\(\s*"(\w+)"', source)[1]
+    return re.search(r'check\(\s*"?(\w+)', source)[1]
 
 
 @pytest.fixture(scope="module")
 def worked():
     """For each exercise: its notebook's unanswered cells, and its solution."""
-    notebooks = [nbformat.read(path, as_version=4) for path in NOTEBOOKS.values()]
+    notebooks = [nbformat.read(path, as_version=4) for path in map(NOTEBOOKS.get, TEACHING)]
     return {exercise_in(s): (tagged(nb, "exercise"), s) for nb in notebooks for s in tagged(nb, "solution")}
 
 
 def test_every_judge_has_an_exercise_and_a_slip(worked):
-    assert set(JUDGES) == set(worked) == {name for name, *_ in SLIPS}
+    assert set(JUDGES) == {name for name, *_ in SLIPS} <= set(worked)
 
 
 @pytest.mark.parametrize("number", TEACHING)
@@ -153,9 +151,43 @@ def test_a_student_copy_runs_with_its_exercises_blank(number):
 
 
 @pytest.mark.parametrize("name", JUDGES)
-def test_the_worked_solution_passes(worked, name):
-    blanks, solution = worked[name]
-    assert run([*blanks, solution])[-1] == "Correct."
+def test_the_worked_solution_passes_a_pasted_copy_of_its_judge(worked, name, capsys):
+    pasted = {}
+    exec(judge_source(name), pasted)
+    answer, given = answer_and_data(worked, name)
+    check(pasted[f"judge_{name}"], answer, **given)
+    assert capsys.readouterr().out == "Correct.\n"
+
+
+def pythagoras(answer, sides=(3, 4)):
+    expect(answer, (sides[0] ** 2 + sides[1] ** 2) ** 0.5, "Use Pythagoras.", (25, "Take the root."))
+
+
+def positive(answer):
+    assert answer > 0, "Lengths are positive."
+
+
+@pytest.mark.parametrize(
+    ("judge", "answer", "given", "verdict"),
+    [
+        (pythagoras, ..., {}, BLANK),
+        (pythagoras, 25, {}, "Not yet. Take the root."),
+        (pythagoras, 7, {}, "Not yet. Use Pythagoras."),
+        (pythagoras, 13, {"sides": (5, 12)}, "Correct."),
+        (positive, -1, {}, "Not yet. Lengths are positive."),
+        (lambda answer: answer == 5, 4, {}, "Not yet."),
+        (lambda answer: answer == 5, 5, {}, "Correct."),
+        (
+            lambda answer: expect(answer, [2, 3], "Count.", rtol=0),
+            [2, 9],
+            {},
+            "Not yet. Look again at part 2.",
+        ),
+    ],
+)
+def test_a_judge_of_ones_own(judge, answer, given, verdict, capsys):
+    check(judge, answer, **given)
+    assert capsys.readouterr().out.startswith(verdict)
 
 
 @pytest.mark.parametrize(("name", "right", "wrong", "hint"), SLIPS)
@@ -172,7 +204,8 @@ def test_a_slip_earns_its_own_hint(worked, name, right, wrong, hint):
     "answer", ["None", "'text'", "[]", "float('nan')", "[[1, 2], [3]]", "lambda *a: 1 / 0"]
 )
 def test_nonsense_neither_passes_nor_raises(worked, answer):
-    for name, (blanks, _) in worked.items():
+    for name in JUDGES:
+        blanks, _ = worked[name]
         spy = f"real_check = check\ncheck = lambda name, _, **given: real_check(name, {answer}, **given)"
         blank = next(source for source in blanks if f'"{name}"' in source)
         assert run([blanks[0], spy, blank])[-1].startswith("Not yet."), name
@@ -191,7 +224,7 @@ def answer_and_data(worked, name):
 
 @pytest.fixture(scope="module")
 def functions(worked):
-    asks_for_one = (name for name, (_, solution) in worked.items() if f"def {name}(" in solution)
+    asks_for_one = (name for name in JUDGES if f"def {name}(" in worked[name][1])
     return {name: answer_and_data(worked, name) for name in asks_for_one}
 
 

@@ -1,12 +1,12 @@
-"""One judge for each exercise, under the exercise's name.
+"""One judge for each exercise, under its name. They hold worked cases and known slips, not solutions."""
 
-They hold worked cases and known slips, not solutions: those are in the notebooks.
-"""
+from inspect import getmembers, isfunction
 
-from lddmkit.course._judges import analysis, experiments, methods, own_method, readings
+from lddmkit.course._judges import analysis, experiments, methods
 
 JUDGES = {
-    judge.__name__: judge
-    for part in (methods, experiments, analysis, readings, own_method)
-    for judge in part.JUDGES
+    name: judge
+    for part in (methods, experiments, analysis)
+    for name, judge in getmembers(part, isfunction)
+    if judge.__module__ == part.__name__
 }

@@ -1,13 +1,21 @@
-"""Judges for notebooks 11 to 14: theory, ablations, cost and LDDMPlus."""
+"""Judges for notebooks 11 to 18: theory, ablations, cost, LDDMPlus and a method of one's own."""
 
-from collections.abc import Callable
 from math import sqrt
 from typing import Any
 
 import numpy as np
 
-from lddmkit.course._judges.tables import leave_one_out, two_classes
-from lddmkit.course._marking import Mistake, expect, expect_call, expect_returned, numbers, require, trying
+from lddmkit.course.judging import (
+    Mistake,
+    expect,
+    expect_call,
+    expect_returned,
+    leave_one_out,
+    numbers,
+    require,
+    trying,
+    two_classes,
+)
 from lddmlib.arrays import Floats
 
 
@@ -24,7 +32,7 @@ def useful_vicinity(answer: Any) -> None:
     )
 
 
-def vote_margins(answer: Callable[..., Any]) -> None:
+def vote_margins(answer: Any) -> None:
     expect_call(
         answer,
         [[[0.5, 0.3, 0.2], [0.1, 0.6, 0.3]], [0, 2]],
@@ -56,7 +64,7 @@ def harmless_changes(answer: Any) -> None:
     require("scale all" in chosen, "The rule for dropping uses shares, and the vote uses ranks.")
 
 
-def paired_error(answer: Callable[..., Any]) -> None:
+def paired_error(answer: Any) -> None:
     expect_call(
         answer,
         [[61.0, 72, 86], [60.0, 70, 80]],
@@ -72,7 +80,7 @@ def paired_error(answer: Callable[..., Any]) -> None:
     expect_call(answer, [[5.0, 9], [4.0, 8]], 0, "A gain that is the same in every fold has no error.")
 
 
-def harmful_projection(answer: Any, accuracies: Callable[..., tuple[float, float]]) -> None:
+def harmful_projection(answer: Any, accuracies: Any) -> None:
     projected, plain = accuracies(*two_classes(answer, at_least=50))
     require(
         plain - projected >= 15,
@@ -81,7 +89,7 @@ def harmful_projection(answer: Any, accuracies: Callable[..., tuple[float, float
     )
 
 
-def stopwatch(answer: Callable[..., Any]) -> None:
+def stopwatch(answer: Any) -> None:
     def timed(durations: list[int], right: int, hint: str, *mistakes: Mistake) -> None:
         waiting, spent = iter(durations), [100]
 
@@ -126,7 +134,7 @@ def misleading_sizes(answer: Any) -> None:
     require(ratio >= 2, f"The time grows only {ratio:.1f}-fold: this is nearly all fixed cost. Go larger.")
 
 
-def soft_metric(answer: Callable[..., Any]) -> None:
+def soft_metric(answer: Any) -> None:
     expect_call(
         answer,
         [[[2.0, 1], [1, 2]], 2.0],
@@ -140,7 +148,7 @@ def soft_metric(answer: Callable[..., Any]) -> None:
     )
 
 
-def held_out_residuals(answer: Callable[..., Any]) -> None:
+def held_out_residuals(answer: Any) -> None:
     expect_call(
         answer,
         [[[1.0], [2]], [3.0, 1], 1.0],
@@ -163,9 +171,37 @@ def fooled_validation(answer: Any, rows: Floats, labels: Any) -> None:
     require(accuracy == 100, f"Leave-one-out gives {accuracy:.0f}%. What could stand in for a row left out?")
 
 
-JUDGES: list[Callable[..., None]] = [
-    *(useful_vicinity, vote_margins, bad_majority),
-    *(harmless_changes, paired_error, harmful_projection),
-    *(stopwatch, largest_table, misleading_sizes),
-    *(soft_metric, held_out_residuals, fooled_validation),
-]
+def short_steps_distance(answer: Any) -> None:
+    expect(
+        answer,
+        4,
+        "S is diagonal here. Divide each squared difference by its entry, and add.",
+        (16, "That is the squared distance."),
+        (2, "S is a mean over the steps, not their sum."),
+        (34**0.5, "Measure with the inverse of S, so that long steps count for less."),
+        (20**0.5, "That is the Euclidean distance."),
+    )
+
+
+def holm_correction(answer: Any) -> None:
+    expect_call(
+        answer,
+        [[0.04, 0.3, 0.01]],
+        [0.08, 0.3, 0.03],
+        "Multiply the smallest by 3, the next by 2 and the largest by 1.",
+        ([0.12, 0.9, 0.03], "That is Bonferroni's correction. The factor falls by one each time."),
+        ([0.03, 0.08, 0.3], "Put the values back in the order in which they came."),
+    )
+    expect_call(answer, [[0.02, 0.03]], [0.04, 0.04], "A larger p-value must not end below a smaller one.")
+    expect_call(answer, [[0.6, 0.7]], [1, 1], "Cap the values at 1.")
+
+
+def hopeless_contest(answer: Any) -> None:
+    expect(
+        answer,
+        8,
+        "Write p for N sets, multiply it by the number of tests, and try each N in turn.",
+        (5, "Holm's correction multiplies the smallest p by the number of rivals."),
+        (7, "The test is two-sided: a clean sweep by the rival would count too."),
+        (9, "That is the first N at which the contest can be won."),
+    )

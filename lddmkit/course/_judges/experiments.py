@@ -1,6 +1,5 @@
 """Judges for notebooks 05 to 10: data, protocols and comparisons."""
 
-from collections.abc import Callable
 from math import sqrt
 from typing import Any
 
@@ -8,12 +7,17 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.preprocessing import scale
 
-from lddmkit.course._judges.tables import leave_one_out, two_classes
-from lddmkit.course._marking import expect, expect_call, numbers, require, trying
+from lddmkit.course.judging import (
+    expect,
+    expect_call,
+    leave_one_out,
+    numbers,
+    require,
+    trying,
+    two_classes,
+)
 from lddmlib import KNN
 from lddmlib.arrays import Floats, Ints
-
-Part = tuple[Floats, Ints]  # rows and their labels
 
 
 def two_codings(answer: Any) -> None:
@@ -27,7 +31,7 @@ def two_codings(answer: Any) -> None:
     )
 
 
-def standardise(answer: Callable[..., Any]) -> None:
+def standardise(answer: Any) -> None:
     expect_call(
         answer,
         [[[0.0, 10], [4, 30]], [[2.0, 40], [6, 50]]],
@@ -41,7 +45,7 @@ def standardise(answer: Callable[..., Any]) -> None:
         expect_call(answer, [[[1.0], [1]], [[3.0]]], [[2]], "A constant column is only centred.")
 
 
-def row_order(answer: Any, train: Part, test: Part) -> None:
+def row_order(answer: Any, train: tuple[Floats, Ints], test: tuple[Floats, Ints]) -> None:
     rows, labels = train
     order = numbers(answer, labels.shape)
     require(sorted(order) == list(range(len(rows))), "Use each row number once: only the order may change.")
@@ -55,7 +59,7 @@ def row_order(answer: Any, train: Part, test: Part) -> None:
     )
 
 
-def deal_folds(answer: Callable[..., Any]) -> None:
+def deal_folds(answer: Any) -> None:
     for labels, n_folds in ([0, 1, 2] * 4 + [1, 1, 1, 0], 3), ([1, 1, 0] * 3 + [1], 4):
         with trying(answer, labels, n_folds) as result:
             folds = numbers(result, (len(labels),))
@@ -106,7 +110,7 @@ def shrunken_axis(answer: Any) -> None:
     )
 
 
-def neighbours_kept(answer: Callable[..., Any]) -> None:
+def neighbours_kept(answer: Any) -> None:
     expect_call(
         answer,
         [[[0.0, 0], [1, 5], [3, 0], [4, 5], [9, 0], [10, 0]], [[0.0], [1], [3], [4], [9], [10]]],
@@ -119,7 +123,7 @@ def neighbours_kept(answer: Callable[..., Any]) -> None:
     expect_call(answer, [[[0.0], [1], [3]], [[0.0], [-2], [-6]]], 1, "Compare the rows, not their distances.")
 
 
-def idle_features(answer: Any, accuracy: Callable[[int], float]) -> None:
+def idle_features(answer: Any, accuracy: Any) -> None:
     count = float(numbers(answer, ()))
     require(count in range(1001), "Give a whole number of columns, from 0 to 1000.")
     score = accuracy(int(count))
@@ -138,7 +142,7 @@ def noisy_test_set(answer: Any) -> None:
     )
 
 
-def enough_voters(answer: Callable[..., Any]) -> None:
+def enough_voters(answer: Any) -> None:
     expect_call(
         answer,
         [0.2, 0.1],
@@ -152,7 +156,7 @@ def enough_voters(answer: Callable[..., Any]) -> None:
     expect_call(answer, [0.2, 0.01], 13, "Use the second argument: a smaller risk needs more voters.")
 
 
-def targeted_noise(answer: Any, train: Part, test: Part) -> None:
+def targeted_noise(answer: Any, train: tuple[Floats, Ints], test: tuple[Floats, Ints]) -> None:
     rows, labels = train
     given = numbers(answer)
     require(given.ndim == 1 and len(given) <= 20, "Give a list of at most 20 row numbers.")
@@ -168,7 +172,7 @@ def targeted_noise(answer: Any, train: Part, test: Part) -> None:
     )
 
 
-def sign_test(answer: Callable[..., Any]) -> None:
+def sign_test(answer: Any) -> None:
     expect_call(
         answer,
         [[9.0, 9, 9, 9, 1, 5], [7.0, 8, 6, 7, 2, 5]],
@@ -216,7 +220,7 @@ def tenfold_units(answer: Any) -> None:
     )
 
 
-def corrected_error(answer: Callable[..., Any]) -> None:
+def corrected_error(answer: Any) -> None:
     expect_call(
         answer,
         [[1.0, 3, 5], 0.2],
@@ -238,13 +242,3 @@ def standardising_hurts(answer: Any) -> None:
         f"1-NN gets {raw:.0f}% raw and {standardised:.0f}% standardised. "
         "Standardising magnifies the columns that vary least: what if there are many, and all useless?",
     )
-
-
-JUDGES: list[Callable[..., None]] = [
-    *(two_codings, standardise, row_order),
-    *(deal_folds, allowed_gap, lucky_guessers),
-    *(shrunken_axis, neighbours_kept, idle_features),
-    *(noisy_test_set, enough_voters, targeted_noise),
-    *(sign_test, sets_needed, spoiler),
-    *(tenfold_units, corrected_error, standardising_hurts),
-]

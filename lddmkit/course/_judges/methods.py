@@ -1,13 +1,20 @@
 """Judges for notebooks 01 to 04: distances, LDDM, Multi-ML and the rivals."""
 
-from collections.abc import Callable
 from math import log, log10, sqrt
 from typing import Any
 
 import numpy as np
 
-from lddmkit.course._judges.tables import leave_one_out, two_classes
-from lddmkit.course._marking import Hint, expect, expect_call, numbers, require, trying
+from lddmkit.course.judging import (
+    Hint,
+    expect,
+    expect_call,
+    leave_one_out,
+    numbers,
+    require,
+    trying,
+    two_classes,
+)
 from lddmlib.arrays import Floats, Ints
 
 
@@ -38,29 +45,23 @@ def lowest_direction(answer: Any) -> None:
     )
 
 
-def metric_to_map(answer: Callable[..., Any]) -> None:
-    for A in [[5.0, 2], [2, 2]], [[1.0, 2, 3], [2, 4, 6], [3, 6, 9]]:  # the second is singular
+def metric_to_map(answer: Any) -> None:
+    for A in np.array([[5.0, 2], [2, 2]]), np.outer([1.0, 2, 3], [1, 2, 3]):  # the second is singular
         try:
-            with trying(answer, A) as result:
-                _judge_map(numbers(result), np.array(A))
+            with trying(answer, A.tolist()) as result:
+                W = numbers(result)
+                require(W.ndim == 2 and len(W) == len(A), "W needs one row for each feature.")
+                if np.allclose(W @ W.T, A):
+                    continue
+                require(not np.allclose(W @ W.T, A @ A), "Your W Wᵀ is A². Take the eigenvalues' roots.")
+                if W.shape == A.shape:
+                    require(not np.allclose(W.T @ W, A), "Your W has WᵀW = A. Transpose it.")
+                    require(not np.allclose(W * W, A), "The root of each entry is not a root of the matrix.")
+                raise Hint("W Wᵀ is not A. Start from A = V Λ Vᵀ, and give half of Λ to each side.")
         except Hint as hint:
-            require(
-                "not positive definite" not in str(hint), f"{hint} Cholesky needs that; eigenvectors do not."
-            )
-            require(
-                "NaN" not in str(hint), f"{hint} Round-off can make an eigenvalue of 0 slightly negative."
-            )
+            require("positive definite" not in str(hint), f"{hint} Cholesky needs that; eigenvectors do not.")
+            require("NaN" not in str(hint), f"{hint} Round-off can push an eigenvalue of 0 below zero.")
             raise
-
-
-def _judge_map(W: Floats, A: Floats) -> None:
-    require(W.ndim == 2 and len(W) == len(A), "W needs one row for each feature.")
-    if not np.allclose(W @ W.T, A):
-        require(not np.allclose(W @ W.T, A @ A), "Your W Wᵀ is A². Take the roots of the eigenvalues.")
-        if W.shape == A.shape:
-            require(not np.allclose(W.T @ W, A), "Your W has WᵀW = A. Transpose it.")
-            require(not np.allclose(W * W, A), "The root of each entry is not a root of the matrix.")
-        raise Hint("W Wᵀ is not A. Start from A = V Λ Vᵀ, and give half of Λ to each side.")
 
 
 def change_of_units(answer: Any, rows: Floats, labels: Ints) -> None:
@@ -87,7 +88,7 @@ def tipping_beta(answer: Any) -> None:
     )
 
 
-def kept_directions(answer: Callable[..., Any]) -> None:
+def kept_directions(answer: Any) -> None:
     expect_call(
         answer,
         [[0.5, 1, 1.5, 3, 10]],
@@ -128,7 +129,7 @@ def burg_both_ways(answer: Any) -> None:
     )
 
 
-def project_one_pair(answer: Callable[..., Any]) -> None:
+def project_one_pair(answer: Any) -> None:
     expect_call(
         answer,
         [[[2.0, 1], [1, 3]], [1.0, 0], 6.0],
@@ -152,7 +153,7 @@ def always_uncertain(answer: Any) -> None:
     require(accuracy == 100, f"The centres coincide, but 1-NN gets {accuracy:.0f}%. Keep classmates closer.")
 
 
-def lmnn_loss(answer: Callable[..., Any]) -> None:
+def lmnn_loss(answer: Any) -> None:
     expect_call(
         answer,
         [[1.0, 4], [3.0, 4.5, 9], 0.25],
@@ -166,7 +167,7 @@ def lmnn_loss(answer: Callable[..., Any]) -> None:
     expect_call(answer, [[2.0], [1.0], 0.5], 2, "A rival inside the target pays the gap and the margin.")
 
 
-def dann_metric(answer: Callable[..., Any]) -> None:
+def dann_metric(answer: Any) -> None:
     expect_call(
         answer,
         [[[1.0, 0], [0, 2]], [[1.0, 1], [1, 1]], 3.0],
@@ -189,11 +190,3 @@ def awkward_angle(answer: Any) -> None:
     require(
         40 <= angle % 90 <= 50, "One feature still says more about the class than the other. Even them out."
     )
-
-
-JUDGES: list[Callable[..., None]] = [
-    *(two_conventions, lowest_direction, metric_to_map, change_of_units),
-    *(tipping_beta, kept_directions, distant_twin),
-    *(burg_both_ways, project_one_pair, always_uncertain),
-    *(lmnn_loss, dann_metric, awkward_angle),
-]

@@ -1,4 +1,4 @@
-"""What the judges share. A judge returns if the answer is right, and raises a Hint if it is not."""
+"""The tools for writing a judge: a function that returns if the answer is right, and raises a Hint if it is not."""
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
-from lddmlib.arrays import Floats
+from lddmlib.arrays import Floats, Ints
 
 Mistake = tuple[Any, str]  # the value that a known slip gives, and what to say about it
 THREE_DIGITS = 5e-3  # answers worked out on paper are rounded
@@ -22,6 +23,7 @@ class Hint(Exception):
 
 
 def require(condition: Any, hint: str) -> None:
+    """Give the hint unless the condition holds."""
     if not condition:
         raise Hint(hint)
 
@@ -61,8 +63,8 @@ def expect(answer: Any, right: Any, hint: str, *mistakes: Mistake, rtol: float =
     for wrong, why in mistakes:
         require(not np.allclose(values, wrong, rtol=rtol), why)
     if rtol == 0:
-        require(values == values.round(), "The answer is a count, so give a whole number.")
-        require(abs(values - right) > 1, "That is one off. Put it back into the condition, and try it.")
+        require((values == values.round()).all(), "The answer is a count, so give a whole number.")
+        require(abs(values - right).sum() > 1, "That is one off. Put it back into the condition, and try it.")
     else:
         require(not _roughly(values, right), "That is close. Keep more digits as you go, and give three.")
         for wrong, why in mistakes:
@@ -80,10 +82,7 @@ def _roughly(values: Floats, target: Any) -> bool:
 
 @contextmanager
 def trying(function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
-    """Call a student's function, and give its result to the block. Whatever goes wrong, name the input.
-
-    Lists are passed as fresh arrays.
-    """
+    """Yield what a student's function returns, given lists as fresh arrays. Any hint names the input."""
     require(callable(function), "The answer must be a function. Pass its name, without calling it.")
     try:
         yield function(*(np.array(value) if isinstance(value, list) else value for value in arguments))
@@ -120,3 +119,22 @@ def expect_returned(result: Any, right: Any, hint: str, *mistakes: Mistake) -> N
     why = next((why for wrong, why in mistakes if np.allclose(values, wrong, rtol=1e-6)), hint)
     shown = values.round(4).tolist() if values.ndim else f"{values:g}"
     raise Hint(f"It returned {shown}. {why}")
+
+
+def two_classes(answer: Any, at_least: int) -> tuple[Floats, Ints]:
+    """Read a pair (rows, labels) of two classes, with `at_least` rows in each."""
+    require(isinstance(answer, tuple | list) and len(answer) == 2, "Give a pair: the rows and their labels.")
+    rows = numbers(answer[0])
+    require(rows.ndim == 2, f"The rows must form a 2-D array; theirs has shape {rows.shape}.")
+    require(np.shape(answer[1]) == (len(rows),), f"Give one label for each of the {len(rows)} rows.")
+    labels = np.unique(answer[1], return_inverse=True)[1]
+    sizes = np.bincount(labels)
+    require(len(sizes) == 2 and sizes.min() >= at_least, f"Use two classes of at least {at_least} rows each.")
+    return rows, labels
+
+
+def leave_one_out(rows: Floats, labels: Ints) -> float:
+    """The percentage of rows whose nearest other row has their label."""
+    distances = squareform(pdist(rows))
+    np.fill_diagonal(distances, np.inf)
+    return 100 * float(np.mean(labels[distances.argmin(axis=1)] == labels))
