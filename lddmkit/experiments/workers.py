@@ -6,21 +6,26 @@ import os
 import signal
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
+import joblib
+import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.exceptions import ConvergenceWarning
+from tqdm import tqdm
 
-from lddmkit.experiments.cache import library_versions, source_hash
-from lddmkit.experiments.units import Row, Unit
+from lddmkit.experiments.cache import Cache, library_versions, source_hash, unit_key
+from lddmkit.experiments.units import KEY, Row, Unit
 from lddmkit.lifetime import end_with
 from lddmkit.scoring.shared import sharing
 from lddmlib._resources import thread_pools
+from lddmlib.datasets import load
 
 Data = Mapping[str | None, tuple[Any, ...]]
 Finished = Iterator[tuple[str, list[Row]]]
@@ -150,3 +155,49 @@ def _execute(key: str, unit: Unit, data: tuple[Any, ...]) -> tuple[str, list[Row
 
 def _signature() -> str:
     return f"lddmlib {source_hash(('lddmkit.experiments.catalogue',))[:8]}, {library_versions()}"
+
+
+def run_units(
+    units: Sequence[Unit],
+    *,
+    cache_dir: Path | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    context: str = "",
+    progress: str | None = None,
+    own_data: Data | None = None,
+) -> pd.DataFrame:
+    """Return the units' rows in the units' order.
+
+    `progress` is the label of a progress bar. A source that `own_data` does not name is loaded.
+    A unit whose row has an "error" is not cached, since the cause may pass.
+    """
+    data = dict(own_data or {})
+    data |= {name: load(name) if name else () for name in {unit.source for unit in units} - set(data)}
+
+    def compute(waiting: Mapping[str, Unit]) -> Finished:
+        if waiting:
+            results = on_cluster(waiting, data, scheduler) if scheduler else on_cores(waiting, data, jobs)
+            done = len(units) - len(waiting)
+            yield from tqdm(results, progress, len(units), initial=done, disable=not progress, **BAR)
+
+    if cache_dir is None:
+        keys = [str(place) for place in range(len(units))]
+        rows = dict(compute(dict(zip(keys, units, strict=True))))
+    else:
+        contexts = {name: context + joblib.hash(arrays) for name, arrays in data.items()}
+        keys = [unit_key(unit, contexts[unit.source]) for unit in units]
+        with closing(Cache(cache_dir)) as finished:
+            rows = {key: found for key in keys if (found := finished.get(key)) is not None}
+            for key, new in compute({k: unit for k, unit in zip(keys, units, strict=True) if k not in rows}):
+                rows[key] = new
+                if not any("error" in row for row in new):
+                    finished.put(key, new)
+    return pd.DataFrame(
+        {column: getattr(unit, column) for column in [*KEY, "exact"]} | row
+        for key, unit in zip(keys, units, strict=True)
+        for row in rows[key]
+    )
+
+
+BAR = {"unit": "unit", "mininterval": 2, "ncols": 100, "smoothing": 0}

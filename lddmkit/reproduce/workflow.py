@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lddmkit.experiments.run import Run, unavailable
-from lddmkit.experiments.workers import connect
+from lddmkit.experiments.runner import connect
 from lddmkit.reproduce.comparison import compare_with_reference
 from lddmkit.reproduce.index import index_page
 from lddmkit.reproduce.notebooks import parameters_of, select
