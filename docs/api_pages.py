@@ -2,28 +2,29 @@
 
 import importlib
 import inspect
-import pkgutil
 import typing
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import lddmkit
-import lddmlib
-
 OURS = ("lddmlib", "lddmkit")
+FOR_USERS = [  # the rest serves the notebooks and the commands
+    "lddmlib",
+    "lddmlib.datasets",
+    "lddmlib.theory",
+    "lddmkit.compare",
+    "lddmkit.course",
+    "lddmkit.experiments",
+    "lddmkit.plots.explanation",
+]
 
 
 def public_names() -> dict[str, Any]:
-    """All that some module lists in `__all__`, by full name, and every class of ours that those return."""
-    found = (
-        pkgutil.walk_packages(package.__path__, f"{package.__name__}.") for package in (lddmlib, lddmkit)
-    )
-    modules = ["lddmlib", *(module.name for each in found for module in each if "._" not in module.name)]
+    """All that those modules list in `__all__`, by full name, and every class of ours that those return."""
     members: dict[int, tuple[str, Any]] = {}
-    for module in map(importlib.import_module, modules):
-        for name in getattr(module, "__all__", []):
+    for module in map(importlib.import_module, FOR_USERS):
+        for name in module.__all__:
             members.setdefault(
                 id(getattr(module, name)), (f"{module.__name__}.{name}", getattr(module, name))
             )

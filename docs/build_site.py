@@ -20,11 +20,10 @@ SITE = REPOSITORY / "build" / "site"
 SECTIONS = {
     "Notebooks": ["notebooks/*.ipynb"],
     "Results and data": ["results/**/*.md", "data/**/*.md"],
-    "Manual": ["docs/*.md"],
+    "Manual": ["docs/*.md", "CHANGELOG.md"],
     "API reference": ["api/*.rst"],
 }
 LINK = re.compile(r"\]\(([\w./-]+)\)")
-OUTPUT_LINK = re.compile(r"\[([^\]]+)\]\(([\w./-]+)\.ipynb#((?:table-|figure-|paper\d_)\w+)\)")
 
 
 def main() -> None:
@@ -47,8 +46,6 @@ def prepare(source: Path) -> None:
     write_api(source / "api")
     for path in source.glob("notebooks/*.ipynb"):
         adapt(path, source.parent / "figures")
-    for path in source.rglob("*.md"):
-        link_outputs(path)
     with (source / "README.md").open("a", encoding="utf-8") as readme:
         readme.write(contents(source))
     for path in [*source.rglob("*.md"), *source.rglob("*.ipynb")]:
@@ -90,12 +87,6 @@ def sidebar_entry(page: Path, source: Path) -> str:
         return name
     title = nbformat.read(page, as_version=4).cells[0].source.splitlines()[0].lstrip("# ")
     return f"{page.name[:2]} · {title} <{name}>"
-
-
-def link_outputs(page: Path) -> None:
-    """Sphinx knows only the anchors of headings, so a link to a table, figure or theorem goes in as HTML."""
-    text = OUTPUT_LINK.sub(r'<a href="\2.html#\3">\1</a>', page.read_text(encoding="utf-8"))
-    page.write_text(text, encoding="utf-8")
 
 
 def link_folders(page: Path) -> None:

@@ -42,6 +42,10 @@ async function* pageFaults(frame, address, firstHit) {
   const width = page.documentElement.scrollWidth;
   if (width > frame.clientWidth) yield `is ${width} px wide`;
   for (const error of page.querySelectorAll("[data-mjx-error]")) yield `has bad maths: ${error.dataset.mjxError}`;
+  for (const box of page.querySelectorAll("div.math")) {
+    const sign = frame.contentWindow.getComputedStyle(box, "::after").content;
+    if (box.scrollWidth > box.clientWidth + 1 && sign === "none") yield "cuts an equation short, with no sign";
+  }
   for (const image of page.querySelectorAll("article img")) {
     if (!image.naturalWidth) yield `cannot show ${image.getAttribute("src")}`;
     if (!image.alt.trim()) yield `has no alt text for ${image.getAttribute("src")}`;

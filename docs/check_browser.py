@@ -1,7 +1,7 @@
 """Open the built site in Chromium, at a phone's width: `make check-site`.
 
 Every page must fit, with its maths typeset, its images described, and its tables' labels in view.
-Every link of the index must land on its target, and a search for a parameter must find its class.
+Every link of the front page and the index must land on its target, and a search for a parameter must find its class.
 """
 
 import json
@@ -35,13 +35,13 @@ def main() -> None:
     if not browser:
         sys.exit("Chromium was not found. Install it, or set CHROMIUM to the browser's path.")
     pages = [path.relative_to(site).as_posix() for path in sorted(site.rglob("*.html"))]
-    index = Page(site / "results" / "index.html")
-    targets = [f"results/{link}" for link in index.links if link.startswith("../notebooks/") and "#" in link]
+    links = [*Page(site / "index.html").links, *Page(site / "results" / "index.html").links]
+    targets = sorted({link.removeprefix("../") for link in links if "notebooks/" in link and "#" in link})
     visits: list[Visit] = [(address, None) for address in pages + targets]
     visits += [(f"search.html?q={word}", page) for word, page in SEARCHES.items()]
     if found := faults(site, visits, browser):
         sys.exit("\n".join([*found, "The site has faults in a browser: see above."]))
-    print(f"At {WIDTH} px, {len(pages)} pages are sound, and {len(targets)} links of the index land.")
+    print(f"At {WIDTH} px, {len(pages)} pages are sound, and {len(targets)} links into notebooks land.")
 
 
 def find_browser() -> str | None:

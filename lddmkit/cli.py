@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 try:  # these take seconds, in which Ctrl-C may come
+    from lddmkit import slides
     from lddmkit.compare import command as compare
     from lddmkit.course import command as course
     from lddmkit.reproduce import command as reproduce
@@ -17,6 +18,7 @@ COMMANDS = {
     "reproduce": (reproduce, "regenerate the papers' tables and figures"),
     "compare": (compare, "compare the methods on your own table"),
     "notebooks": (course, "copy the notebooks out, for a course"),
+    "slides": (slides, "make slides of notebooks 01 to 04, or of your own"),
 }
 
 

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import io
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,31 +15,17 @@ from PIL import Image
 
 from lddmkit.plots.digest import digest
 
-__all__ = ["Page", "say", "show_source"]
-
 
 def say(text: str) -> None:
-    """Show a sentence whose numbers were computed.
-
-    Parameters
-    ----------
-    text : str
-        Markdown, which may hold maths between dollar signs.
-    """
+    """Show a sentence whose numbers were computed. It is Markdown, and may hold maths."""
     display({"text/markdown": text, "text/plain": text}, raw=True)
 
 
 def show_source(*functions: Callable[..., object]) -> None:
-    """Show the code of functions as it stands in the library, without their docstrings.
-
-    Parameters
-    ----------
-    *functions : callable
-        Functions defined at the top level of a module.
-    """
+    """Show the code of functions or methods as it stands in the library, without their docstrings."""
     listings = []
     for function in functions:
-        lines = inspect.getsource(function).splitlines()
+        lines = textwrap.dedent(inspect.getsource(function)).splitlines()
         definition = ast.parse("\n".join(lines)).body[0]
         if isinstance(definition, ast.FunctionDef) and ast.get_docstring(definition):
             del lines[definition.body[0].lineno - 1 : definition.body[0].end_lineno]
@@ -47,31 +34,16 @@ def show_source(*functions: Callable[..., object]) -> None:
 
 
 class Page:
-    """Shows tables and figures, and saves those that are given a name.
+    """Shows tables and figures, and saves those that are given a name in `out_dir`, if there is one.
 
     A name is also the table's or figure's anchor on the site, and `paper1_table4` and the like enter the index.
-
-    Parameters
-    ----------
-    out_dir : str or Path, optional
-        The folder that receives the files. Without one, nothing is saved.
     """
 
     def __init__(self, out_dir: str | Path | None = None):
         self.out_dir = None if out_dir is None else Path(out_dir)
 
     def table(self, table: pd.DataFrame, name: str | None = None, *, decimals: int = 1) -> None:
-        """Show every row of a table.
-
-        Parameters
-        ----------
-        table : DataFrame
-            Its index is left out if it only numbers the rows.
-        name : str, optional
-            Save the table as `tables/<name>.csv`.
-        decimals : int, default=1
-            Places shown. The file keeps six significant digits.
-        """
+        """Show every row of a table. A name saves it as `tables/<name>.csv`, to six significant digits."""
         if name:
             self.save(table, f"tables/{name}.csv")
         look = {"float_format": lambda value: f"{value:z.{decimals}f}", "na_rep": "–"}
@@ -81,18 +53,10 @@ class Page:
         display(bundle, metadata=_anchor(name), raw=True)
 
     def figure(self, figure: Figure, name: str | None = None, *, digits: int = 4, alt: str = "") -> None:
-        """Show a figure. A summary of its numbers goes with it as hidden text, for nbval to check.
+        """Show a figure. A name saves it as `figures/<name>.png`, and as a PDF beside that.
 
-        Parameters
-        ----------
-        figure : Figure
-            From `lddmkit.plots.style.figure`, or any other of Matplotlib's.
-        name : str, optional
-            Save the figure as `figures/<name>.png`, and as a PDF beside that.
-        digits : int, default=4
-            Significant digits in the hidden summary.
-        alt : str
-            What the figure shows, for a reader who cannot see it.
+        `alt` describes it for a reader who cannot see it. A summary of its numbers, to so many `digits`,
+        goes with it as hidden text for nbval to check.
         """
         image = _png(figure)
         if name and self.out_dir:
@@ -104,15 +68,7 @@ class Page:
         display(bundle, metadata={"image/png": look, **_anchor(name)}, raw=True)
 
     def save(self, table: pd.DataFrame, file: str) -> None:
-        """Write a table as CSV without showing it.
-
-        Parameters
-        ----------
-        table : DataFrame
-            Its index is left out if it only numbers the rows.
-        file : str
-            The path under `out_dir`.
-        """
+        """Write a table as CSV, under `out_dir`, without showing it."""
         if self.out_dir:
             table.to_csv(
                 self._target(file), index=_has_labels(table), float_format="%.6g", lineterminator="\n"

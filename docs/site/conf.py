@@ -2,6 +2,11 @@
 
 import re
 
+from docutils import nodes
+from sphinx import addnodes
+
+from lddmkit.slides import MATHJAX
+
 project = html_title = "lddmlib"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "README"
@@ -21,13 +26,12 @@ strip_signature_backslash = True  # keeps the underscore of names such as classe
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
-html_static_path = ["static"]
+html_static_path = ["static", str(MATHJAX.parent)]
 html_css_files = ["site.css"]
 html_js_files = ["site.js"]
 html_copy_source = html_show_copyright = False
 
-# MathJax 3.2.2, es5/tex-svg-full.js, unchanged; its Apache 2.0 licence lies beside it.
-mathjax_path = "mathjax/tex-svg-full.js"
+mathjax_path = MATHJAX.name
 mathjax3_config = {"options": {"enableMenu": False}}  # the menu loads parts that this one file lacks
 
 
@@ -41,6 +45,25 @@ def keep_bars(app, what, name, member, options, lines):
     lines[:] = [re.sub(r"(?<!\S)\|(?=[^\s|]+\|)", r"\\|", line) for line in lines]
 
 
+def link_into_notebooks(app, doctree):
+    """Let a link that works in Jupyter work here, be it to a heading or to a table or figure.
+
+    Jupyter names a heading by its own words, with hyphens for spaces. Sphinx knows neither those names nor the
+    outputs' anchors, so such links go past it, and check_site.py sees that they land.
+    """
+    page = app.env.docname
+    if page.startswith("notebooks/"):
+        for section in doctree.findall(nodes.section):
+            words = section[0].astext().translate(str.maketrans("‘’“”", "''\"\""))  # as they were typed
+            if (name := words.replace(" ", "-")) not in section["ids"]:
+                section["ids"].append(name)
+    for link in list(doctree.findall(addnodes.pending_xref)):
+        if link["reftarget"].startswith("notebooks/") and link.get("reftargetid"):
+            address = f"{app.builder.get_relative_uri(page, link['reftarget'])}#{link['reftargetid']}"
+            link.replace_self(nodes.reference("", "", *link.children, refuri=address, internal=True))
+
+
 def setup(app):
+    app.connect("doctree-read", link_into_notebooks)
     app.connect("autodoc-process-docstring", keep_bars)
     app.connect("autodoc-skip-member", skip_foreign_members)

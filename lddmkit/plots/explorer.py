@@ -6,26 +6,17 @@ from typing import Any
 
 import ipywidgets as widgets
 from IPython.core.getipython import get_ipython
+from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
-__all__ = ["explore"]
+REOPENED = "*Controls are not saved with a notebook. If they are missing or show an error, choose Run ▸ Run All Cells.*"
 
 
 def explore(draw: Callable[..., Figure], **controls: Any) -> widgets.Box:
     """Show `draw(**values)` beside its controls, and draw it again whenever one of them changes.
 
-    Parameters
-    ----------
-    draw : callable
-        Takes one keyword for each control and returns a figure. Make the data once, outside it.
-    **controls
-        Widgets, or the shorthand of `ipywidgets.interact`: `(low, high, step)` for a slider, a list
-        for a menu, a bool for a tick box. Sliders redraw on release, not during a drag.
-
-    Returns
-    -------
-    ipywidgets.Box
-        The controls, a Reset button and the picture. Leave it as the last expression of a cell.
+    A control is a widget, or the shorthand of `ipywidgets.interact`: `(low, high, step)` for a slider, a list
+    for a menu, a bool for a tick box. Leave the result as the last expression of a cell.
     """
     return _Explorer(draw, {name: _control(name, given) for name, given in controls.items()})
 
@@ -89,5 +80,7 @@ class _Explorer(widgets.Box):
         # A widget saved without its kernel opens as "model not found". papermill and nbval tell the
         # kernel that nobody is at the keyboard, so the notebooks that they save hold only the sentence.
         shell: Any = get_ipython()
-        attended = hasattr(shell, "kernel") and shell.get_parent()["content"].get("allow_stdin")
-        return super()._repr_mimebundle_(**options) if attended else {"text/plain": repr(self)}
+        if not (hasattr(shell, "kernel") and shell.get_parent()["content"].get("allow_stdin")):
+            return {"text/plain": repr(self)}
+        display(Markdown(REOPENED))  # an ordinary output, which outlives the kernel
+        return super()._repr_mimebundle_(**options)

@@ -13,25 +13,9 @@ from lddmkit.plots.style import COLOURS, GREY, figure, mark_query, scatter_class
 from lddmlib import LDDM
 from lddmlib.arrays import Floats, Ints
 
-__all__ = ["clique_figure", "draw_clique", "draw_ensemble", "draw_vicinity", "overview"]
-
 
 def draw_vicinity(ax: Axes, model: LDDM, X: Floats, y: Ints, i: int) -> None:
-    """Join focal sample i to its classmates (solid) and its rivals (dotted).
-
-    Parameters
-    ----------
-    ax
-        The axes to draw on.
-    model
-        An LDDM fitted on X and y.
-    X
-        The training rows, shape (n, 2).
-    y
-        Their classes, 0 or 1.
-    i
-        The row that is the focal sample.
-    """
+    """Join focal sample i to its classmates (solid) and its rivals (dotted)."""
     for rows, style, name in zip(
         model.vicinity(i), ["solid", "dotted"], ["classmates", "rivals"], strict=True
     ):
@@ -42,23 +26,7 @@ def draw_vicinity(ax: Axes, model: LDDM, X: Floats, y: Ints, i: int) -> None:
 
 
 def draw_clique(ax: Axes, model: LDDM, X: Floats, y: Ints, i: int, query: Floats) -> None:
-    """Shade V_K under focal sample i's metric, and outline the clique V that reaches the query.
-
-    Parameters
-    ----------
-    ax
-        The axes to draw on.
-    model
-        An LDDM fitted on X and y.
-    X
-        The training rows, shape (n, 2).
-    y
-        Their classes, 0 or 1.
-    i
-        The row that is the focal sample.
-    query
-        The point to classify, shape (2,).
-    """
+    """Shade V_K under focal sample i's metric, and outline the clique V that reaches the query."""
     W = model.projection(i)
     radii = np.sort(np.linalg.norm((X - X[i]) @ W, axis=1))
     reach = max(radii[min(model.K_, len(X) - 1)], 1e-9)
@@ -78,19 +46,7 @@ def draw_clique(ax: Axes, model: LDDM, X: Floats, y: Ints, i: int, query: Floats
 
 
 def draw_ensemble(ax: Axes, model: LDDM, X: Floats, y: Ints) -> None:
-    """Colour the plane by Eq. 10's probability of the first class. White is a tie.
-
-    Parameters
-    ----------
-    ax
-        The axes to draw on.
-    model
-        An LDDM fitted on X and y.
-    X
-        The training rows, shape (n, 2).
-    y
-        Their classes, 0 or 1.
-    """
+    """Colour the plane by Eq. 10's probability of the first class. White is a tie."""
     grid = _grid(X)
     points = grid.reshape(-1, 2)
     shares = model.predict_proba(points)[:, 0].reshape(grid.shape[:2])
@@ -106,21 +62,7 @@ def draw_ensemble(ax: Axes, model: LDDM, X: Floats, y: Ints) -> None:
 
 
 def overview(model: LDDM, X: Floats, y: Ints, i: int, query: Floats) -> Figure:
-    """Return a figure of the four steps, for one focal sample and one query.
-
-    Parameters
-    ----------
-    model
-        An LDDM fitted on X and y.
-    X
-        The training rows, shape (n, 2).
-    y
-        Their classes, 0 or 1.
-    i
-        The row that is the focal sample.
-    query
-        The point to classify, shape (2,).
-    """
+    """Return a figure of the four steps, for one focal sample and one query."""
     canvas, ((vicinity, clique), (bars, ensemble)) = figure(2, 2, height=5.4)
     draw_vicinity(vicinity, model, X, y, i)
     draw_clique(clique, model, X, y, i, query)
@@ -145,21 +87,7 @@ def overview(model: LDDM, X: Floats, y: Ints, i: int, query: Floats) -> Figure:
 
 
 def clique_figure(X: Floats, y: Ints, query: Floats, K: int, title: str) -> Figure:
-    """Return paper 1's Figure 2: a focal sample's V_K and its clique.
-
-    Parameters
-    ----------
-    X
-        Rows that are already in the metric space of the focal sample X[0], shape (n, 2).
-    y
-        Their classes, 0 or 1.
-    query
-        The point to classify, shape (2,).
-    K
-        The number of rows in V_K.
-    title
-        The figure's title.
-    """
+    """Return paper 1's Figure 2: a focal sample's V_K and its clique."""
     canvas, ax = figure(height=4.2)
     reach = np.sort(np.linalg.norm(X - X[0], axis=1))[K]
     ax.add_patch(Circle(X[0], reach, facecolor="0.93", edgecolor=GREY, label=f"$V_K$, with K = {K}"))

@@ -14,25 +14,9 @@ from lddmkit.plots.style import COLOURS, GREY, figure, scatter_classes
 from lddmlib import MultiML
 from lddmlib.arrays import Floats, Ints
 
-__all__ = ["draw_ellipse", "draw_metric", "shrinking_figure", "step_figure"]
-
 
 def draw_ellipse(ax: Axes, P: Floats, centre: Floats, squared_radius: float = 1.0, **look: str) -> None:
-    """Outline the points at one distance from a centre.
-
-    Parameters
-    ----------
-    ax
-        The axes to draw on.
-    P
-        The metric, positive definite, shape (2, 2).
-    centre
-        The middle of the ellipse.
-    squared_radius
-        The squared distance under P.
-    **look
-        Passed to `ax.plot`.
-    """
+    """Outline the points at one distance from a centre."""
     angles = np.linspace(0, 2 * np.pi, 200)
     circle = np.sqrt(squared_radius) * np.column_stack([np.cos(angles), np.sin(angles)])
     x, y = (centre + circle @ np.linalg.inv(np.linalg.cholesky(P))).T
@@ -40,21 +24,7 @@ def draw_ellipse(ax: Axes, P: Floats, centre: Floats, squared_radius: float = 1.
 
 
 def draw_metric(ax: Axes, model: MultiML, X: Floats, y: Ints, step: int) -> None:
-    """Draw one metric: the band where no centre leads by ρ, and rings on the rows that are still uncertain.
-
-    Parameters
-    ----------
-    ax
-        The axes to draw on.
-    model
-        A MultiML fitted on X and y.
-    X
-        The training rows, shape (n, 2).
-    y
-        Their classes, 0 or 1.
-    step
-        Which metric: 0 is the base metric.
-    """
+    """Draw one metric: the band where no centre leads by ρ, and rings on the rows that are still uncertain."""
     grid = _grid(X, 240)
     distances = _to_centres(model, grid, step)
     first, second = np.moveaxis(np.sort(distances)[..., :2], -1, 0)
@@ -80,17 +50,7 @@ def draw_metric(ax: Axes, model: MultiML, X: Floats, y: Ints, step: int) -> None
 
 
 def shrinking_figure(model: MultiML, X: Floats, y: Ints) -> Figure:
-    """Return paper 2's Figure 1: the uncertain set under the first five metrics, and its size under all.
-
-    Parameters
-    ----------
-    model
-        A MultiML fitted on X and y.
-    X
-        The training rows, shape (n, 2).
-    y
-        Their classes, 0 or 1.
-    """
+    """Return paper 2's Figure 1: the uncertain set under the first five metrics, and its size under all."""
     canvas, axes = figure(2, 3, height=5.2)
     for step, ax in enumerate(axes.flat[:5]):
         if step < len(model.metrics_):
@@ -103,21 +63,7 @@ def shrinking_figure(model: MultiML, X: Floats, y: Ints) -> Figure:
 
 
 def step_figure(X: Floats, y: Ints, step: int, rho: float = 0.3, direction: str = "cited") -> Figure:
-    """Return a figure of one metric, the sizes of the uncertain set, and the vote of the metrics so far.
-
-    Parameters
-    ----------
-    X
-        The training rows, shape (n, 2).
-    y
-        Their classes, 0 or 1.
-    step
-        Which metric: 0 is the base metric. One past the last shows the last.
-    rho
-        MultiML's margin.
-    direction
-        The order of the divergence's arguments, "cited" or "printed".
-    """
+    """Return a figure of one metric, the sizes of the uncertain set, and the vote of the metrics so far."""
     model = MultiML(rho=rho, direction=direction).fit(X, y)
     step = min(step, len(model.metrics_) - 1)
     canvas, (metric, sizes, vote) = figure(1, 3, height=3.2)

@@ -8,27 +8,9 @@ from matplotlib.axes import Axes
 from lddmkit.plots.style import mark_query, scatter_classes
 from lddmlib.arrays import Floats, Ints
 
-__all__ = ["draw_directions", "draw_neighbourhood"]
-
 
 def draw_neighbourhood(ax: Axes, X: Floats, y: Ints, query: Floats, A: Floats, k: int) -> None:
-    """Ring the query's nearest rows, and outline all points that are as near.
-
-    Parameters
-    ----------
-    ax
-        The axes to draw on.
-    X
-        The training rows, shape (n, 2).
-    y
-        Their classes, 0 or 1.
-    query
-        The point to classify, shape (2,).
-    A
-        The metric, positive definite, shape (2, 2).
-    k
-        How many rows to ring.
-    """
+    """Ring the query's nearest rows, and outline all points that are as near."""
     to_round = np.linalg.cholesky(A)
     distances = np.linalg.norm((X - query) @ to_round, axis=1)
     nearest = np.argsort(distances)[:k]
@@ -43,19 +25,7 @@ def draw_neighbourhood(ax: Axes, X: Floats, y: Ints, query: Floats, A: Floats, k
 
 
 def draw_directions(ax: Axes, origin: Floats, directions: Floats, names: list[str]) -> None:
-    """Draw named arrows from one point.
-
-    Parameters
-    ----------
-    ax
-        The axes to draw on.
-    origin
-        Where the arrows start.
-    directions
-        One arrow in each column.
-    names
-        The label at each arrow's tip.
-    """
+    """Draw named arrows from one point."""
     for direction, name in zip(directions.T, names, strict=True):
         upwards = direction if direction[1] >= 0 else -direction  # an eigenvector's sign is arbitrary
         ax.annotate(

@@ -12,9 +12,7 @@ from lddmkit.methods import METHODS, joining
 from lddmkit.plots.results import legend_below
 from lddmkit.plots.style import COLOURS, figure, mark_query, scatter_classes
 from lddmlib.arrays import Floats, Ints
-from lddmlib.datasets import TOYS, toy_data
-
-__all__ = ["TOYS", "boundaries_figure", "classifiers", "neighbourhoods_figure", "toy_data"]
+from lddmlib.datasets import toy_data
 
 REACH = 2.6  # the pictures run from −REACH to REACH
 
@@ -25,21 +23,7 @@ def classifiers() -> dict[str, Any]:
 
 
 def neighbourhoods_figure(X: Floats, y: Ints, query: Floats, metrics: dict[str, Floats], k: int) -> Figure:
-    """Return a panel for each metric, which rings the query's nearest rows and outlines all points as near.
-
-    Parameters
-    ----------
-    X
-        The training rows, shape (n, 2).
-    y
-        Their classes, 0 or 1.
-    query
-        The point to classify, shape (2,).
-    metrics
-        By title: a (2, 2) matrix, or a stack with one matrix for the rows of each class.
-    k
-        How many rows to ring.
-    """
+    """Return a panel for each metric, which rings the query's nearest rows and outlines all points as near."""
     height = 1.4 + 4.5 / len(metrics)  # the panels keep their shape, and the text needs the rest
     canvas, axes = figure(1, len(metrics), height=height, sharex=True, sharey=True, squeeze=False)
     grid = _grid(400)
@@ -64,19 +48,7 @@ def neighbourhoods_figure(X: Floats, y: Ints, query: Floats, metrics: dict[str, 
 
 
 def boundaries_figure(toy: str, n_train: int = 80, n_noise: int = 0, seed: int = 0) -> Figure:
-    """Return a figure of every method's decisions over the plane, with its accuracy on 300 further rows.
-
-    Parameters
-    ----------
-    toy
-        One of `lddmlib.datasets.TOYS`.
-    n_train
-        The number of training rows.
-    n_noise
-        Further features of pure noise. The pictures show the slice where they are 0.
-    seed
-        Draws the rows.
-    """
+    """Return a figure of every method's decisions over the plane, with its accuracy on 300 further rows."""
     X, y, results = _decisions(toy, n_train, n_noise, seed)
     n_rows = len(results) // 4 + 1
     canvas, axes = figure(n_rows, 4, height=2.1 * n_rows, sharex=True, sharey=True)

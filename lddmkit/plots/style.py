@@ -11,8 +11,6 @@ from numpy.typing import ArrayLike
 
 from lddmkit.methods import METHODS
 
-__all__ = ["COLOURS", "GREY", "MARKERS", "colour_of", "figure", "mark_query", "scatter_classes", "use_style"]
-
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Classes also differ by marker.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
 MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
@@ -42,55 +40,21 @@ def use_style() -> None:
 
 
 def colour_of(name: object, otherwise: str = GREY) -> str:
-    """Return the colour that a method has in every figure.
-
-    Parameters
-    ----------
-    name
-        A name in `lddmkit.methods.METHODS`.
-    otherwise
-        The colour for any other name.
-    """
+    """Return the colour that a method has in every figure."""
     return METHODS[name].colour if isinstance(name, str) and name in METHODS else otherwise
 
 
 def figure(
     rows: int = 1, columns: int = 1, *, height: float = 3.6, width: float = PAGE_WIDTH, **subplots: Any
 ) -> tuple[Figure, Any]:
-    """Return a page-wide figure and its axes. pyplot does not track it, so it appears only when it is shown.
-
-    Parameters
-    ----------
-    rows
-        Rows of panels.
-    columns
-        Columns of panels.
-    height
-        The figure's height, in inches.
-    width
-        Its width, in inches.
-    **subplots
-        Passed to `Figure.subplots`.
-    """
+    """Return a page-wide figure and its axes. pyplot does not track it, so it appears only when it is shown."""
     use_style()
     canvas = Figure(figsize=(width, height), layout="constrained")
     return canvas, canvas.subplots(rows, columns, **subplots)
 
 
 def scatter_classes(ax: Axes, points: ArrayLike, y: ArrayLike, **scatter: Any) -> None:
-    """Draw points in the plane, each class with its own colour and marker.
-
-    Parameters
-    ----------
-    ax
-        The axes to draw on.
-    points
-        The points, shape (n, 2).
-    y
-        Their classes, which also label the legend.
-    **scatter
-        Passed to `ax.scatter`.
-    """
+    """Draw points in the plane, each class with its own colour and marker."""
     xy, labels = np.asarray(points), np.asarray(y)
     for place, name in enumerate(np.unique(labels)):
         look = {"color": COLOURS[place % 8], "marker": MARKERS[place % 8], "s": 22, "linewidths": 0}
@@ -98,16 +62,6 @@ def scatter_classes(ax: Axes, points: ArrayLike, y: ArrayLike, **scatter: Any) -
 
 
 def mark_query(ax: Axes, point: ArrayLike, label: str = "query") -> None:
-    """Draw the point that is to be classified.
-
-    Parameters
-    ----------
-    ax
-        The axes to draw on.
-    point
-        Its two coordinates.
-    label
-        Its entry in the legend.
-    """
+    """Draw the point that is to be classified."""
     x, y = np.ravel(point)
     ax.scatter(x, y, s=190, marker="*", color=COLOURS[7], edgecolors="black", zorder=5, label=label)

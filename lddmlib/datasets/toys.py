@@ -4,29 +4,31 @@ import numpy as np
 
 from lddmlib.arrays import Floats, Ints
 
-TOYS = ("sandwich", "stripes", "rings", "chequers")
+TOYS = ("stripes", "tracks", "patches", "sandwich", "rings", "chequers")
+TILT = np.array([[0.94, 0.34], [-0.34, 0.94]])  # 20°, so that neither feature alone shows the classes
 
 
 def toy_data(name: str, n: int, seed: int = 0, n_noise: int = 0) -> tuple[Floats, Ints]:
-    """Return the rows and classes of a small problem: two equal classes in the plane.
+    """Return n rows of two equal classes in the plane, with `n_noise` further features that say nothing.
 
-    Parameters
-    ----------
-    name
-        One of `TOYS`.
-    n
-        The number of rows.
-    seed
-        Seeds the random draws.
-    n_noise
-        Further features, standard normal, that say nothing.
+    - "stripes": side by side, so one direction tells the classes apart.
+    - "tracks": two pairs of rails, far apart. The inner rails are one class, and the outer rails the other.
+    - "patches": two pairs of rails at right angles, so a different feature decides in each.
+    - "sandwich": one class between two slices of the other.
+    - "rings" and "chequers": what they say.
     """
     rng = np.random.default_rng(seed)
     y = np.arange(n) % 2
     along, side, blur = rng.uniform(-1, 1, n), rng.choice([-1, 1], n), rng.normal(size=n)
+    rail = 0.12 * (y - 0.5) + 0.015 * blur
     if name in ("sandwich", "stripes"):
         across = (0.45 * side * y if name == "sandwich" else 0.35 * (y - 0.5)) + 0.09 * blur
-        plane = np.column_stack([2.4 * along, across]) @ np.array([[0.94, 0.34], [-0.34, 0.94]])
+        plane = np.column_stack([2.4 * along, across]) @ TILT
+    elif name == "tracks":
+        plane = np.column_stack([1.6 * along, side * (1.9 + rail)]) @ TILT
+    elif name == "patches":
+        lying, standing = np.column_stack([1.4 * along - 1, rail]), np.column_stack([2 + rail, 1.4 * along])
+        plane = np.where(side[:, None] < 0, lying, standing)
     elif name == "rings":
         radius = 1.4 + 0.6 * y + 0.13 * blur
         plane = radius[:, None] * np.column_stack([np.cos(np.pi * along), np.sin(np.pi * along)])

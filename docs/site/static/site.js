@@ -18,11 +18,27 @@ function pinRowLabels(box) {
   });
 }
 
+// A wide equation shrinks by up to a quarter. If that is not enough it scrolls, and says so.
+function fitEquation(box) {
+  const drawing = box.querySelector("svg");
+  if (drawing?.getAttribute("width").endsWith("ex"))
+    drawing.style.minWidth = `${0.75 * parseFloat(drawing.getAttribute("width"))}ex`;
+  box.classList.toggle("scrolls", box.scrollWidth > box.clientWidth + 1);
+}
+
+function onResize(selector, adjust) {
+  const resized = new ResizeObserver((entries) => entries.forEach((entry) => adjust(entry.target)));
+  for (const box of document.querySelectorAll(selector)) {
+    adjust(box);
+    resized.observe(box);
+  }
+}
+
 window.addEventListener("load", async () => {
-  const resized = new ResizeObserver((entries) => entries.forEach((entry) => pinRowLabels(entry.target)));
-  document.querySelectorAll(".table-box").forEach((box) => resized.observe(box));
+  onResize(".table-box", pinRowLabels);
   // Typesetting changes the height of everything above a linked table or figure.
   await window.MathJax?.startup?.promise;
+  onResize("div.math", fitEquation);
   document.querySelector(":target")?.scrollIntoView({ behavior: "instant" });
   document.body.dataset.ready = "yes";
 });
