@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lddmlib._neighbours import (
-    GAP_TOLERANCE,
     blocks,
     bulk_centre,
     nearest,
@@ -23,36 +22,9 @@ from lddmlib._validation import (
     check_training_data,
     resolve_size,
 )
-from lddmlib.arrays import Floats, Ints, Size
-from lddmlib.baselines._fast.adamenn import Discrepancies
+from lddmlib.arrays import Floats, Size
+from lddmlib.baselines._adamenn_kernel import Discrepancies
 from lddmlib.baselines._per_query import PerQueryClassifier
-
-
-def discrepancies(
-    rows: Floats, labels: Ints, probes: Ints, weights: Floats, K1: int, K2: int, L: int
-) -> Floats:
-    """r_f(z) = Σ_j (P(j|z) − P̄_f(j|z))² / P̄_f(j|z) for each probe row z and feature f: small means relevant.
-
-    P is the class shares among z's K1 nearest rows under the features' `weights`. P̄_f is the shares in
-    a strip: of z's K2 nearest rows, the L that are closest to z in feature f alone. Rows tied at the
-    strip's edge share the places left, since a feature with few values ties most of them.
-
-    This is the definition. The estimator runs `_fast.adamenn.Discrepancies`, which is tested against it.
-    """
-    scaled = rows * np.sqrt(weights)
-    distances, floor = squared_distances(scaled[probes], scaled), round_off(scaled[probes])
-    distances[np.arange(len(probes)), probes] = -3 * floor - 1e-300  # z comes first, even before its copies
-    one_hot = np.eye(labels.max() + 1)[labels]
-    shares = one_hot[nearest(distances, K1, floor)].mean(axis=1)[:, None, :]  # (probes, 1, classes)
-    near = nearest(distances, K2, floor)
-    gaps = np.abs(rows[near] - rows[probes, None]).mT  # (probes, d, K2)
-    edge = np.sort(gaps, axis=2)[:, :, L - 1, None]
-    slack = GAP_TOLERANCE * np.ptp(rows, axis=0)[:, None]
-    inside = gaps < edge - slack
-    tied = ~inside & (gaps <= edge + slack)
-    places = inside + tied * (L - inside.sum(axis=2, keepdims=True)) / tied.sum(axis=2, keepdims=True)
-    strip = places @ one_hot[near] / L  # (probes, d, classes)
-    return np.divide((shares - strip) ** 2, strip, out=np.zeros_like(strip), where=strip > 0).sum(axis=2)
 
 
 def feature_weights(mean_discrepancy: Floats, gain: float) -> Floats:

@@ -1,7 +1,4 @@
-"""Discriminant adaptive nearest neighbours (DANN), and its iterated form.
-
-The estimator runs `neighbourhood_scatters` and `mapped_distances` as their compiled twins in `_fast.dann`.
-"""
+"""Discriminant adaptive nearest neighbours (DANN), and its iterated form."""
 
 from collections.abc import Iterator
 from typing import Literal, Self
@@ -29,8 +26,8 @@ from lddmlib._validation import (
     check_training_data,
     resolve_size,
 )
-from lddmlib.arrays import Floats, Ints, Size
-from lddmlib.baselines._fast import dann as fast
+from lddmlib.arrays import Floats, Size
+from lddmlib.baselines import _dann_kernels as fast
 from lddmlib.baselines._per_query import PerQueryClassifier
 
 
@@ -48,22 +45,6 @@ def tricube_weights(distances: Floats, floor: Floats) -> Floats:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def neighbourhood_scatters(
-    rows: Floats, labels: Ints, near: Ints, weights: Floats, diagonal: bool
-) -> tuple[Floats, Floats]:
-    """Each query's within-class scatter W (or its diagonal), and H for its between-class scatter B = HᵀH.
-
-    `near` and `weights` list each query's m neighbours. W sums w_i (x_i − its class's mean)² over them.
-    H has a row for each class: the root of its total weight, times its mean less the overall mean.
-    """
-    member = labels[near][:, None, :] == np.arange(labels.max() + 1)[:, None]  # (queries, classes, m)
-    class_weights, points = member * weights[:, None, :], rows[near]
-    priors = class_weights.sum(axis=2, keepdims=True)
-    means = class_weights @ points / np.maximum(priors, 1e-300)
-    R = np.sqrt(weights)[:, :, None] * (points - member.mT @ means)
-    return (R**2).sum(axis=1) if diagonal else R.mT @ R, np.sqrt(priors) * (means - priors.mT @ means)
-
-
 def metric_factors(W: Floats, H: Floats, epsilon: float) -> Floats:
     """Maps L, shape (q, d + classes, d), with LᵀL = Σ = W⁻¹BW⁻¹ + εW⁻¹.
 
@@ -72,11 +53,6 @@ def metric_factors(W: Floats, H: Floats, epsilon: float) -> Floats:
     """
     sphere = np.array([dtrtri(factor, lower=True)[0] for factor in np.linalg.cholesky(W)])
     return np.concatenate([np.sqrt(epsilon) * sphere, H @ sphere.mT @ sphere], axis=1)
-
-
-def mapped_distances(maps: Floats, queries: Floats, rows: Floats) -> Floats:
-    """‖L(x − query)‖² for all rows x, under each query's own L."""
-    return squared_norms((rows - queries[:, None]) @ maps.mT)
 
 
 def mapped_round_off(maps: Floats, queries: Floats) -> Floats:

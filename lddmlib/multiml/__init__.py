@@ -1,1 +1,1 @@
-"""Multi-ML (Wang and Li). Start with `reference`; then `equations`, `training`, `burg` and `estimator`."""
+"""Multi-ML (Wang and Li). `reference` is the paper, literally; `estimator` and `burg` are the code that runs."""

@@ -8,7 +8,7 @@ so "nearest to the prior P₀" has two directions:
 - "printed" minimises D(P₀, P), which is the D(A, M) of their Eq. 6 and 7. It is not: see `printed`.
 """
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,6 @@ from scipy.optimize import brentq
 
 from lddmlib.arrays import Floats
 from lddmlib.multiml import printed
-from lddmlib.multiml._roots import root_above_zero
 
 __all__ = ["InfeasibleError", "burg_divergence", "project", "project_on_both"]
 
@@ -31,15 +30,7 @@ class InfeasibleError(ValueError):
 
 
 def burg_divergence(A: ArrayLike, M: ArrayLike) -> float:
-    """Return Eq. 5: D(A, M) = tr(AM⁻¹) − log det(AM⁻¹) − d, for positive definite A and M.
-
-    Parameters
-    ----------
-    A
-        The matrix that is measured.
-    M
-        The matrix that it is measured against.
-    """
+    """Return Eq. 5: D(A, M) = tr(AM⁻¹) − log det(AM⁻¹) − d, for positive definite A and M."""
     ratios = eigh(A, M, eigvals_only=True)
     if ratios[0] <= 0:
         raise ValueError("The Burg divergence needs positive definite matrices, and A is not.")
@@ -52,19 +43,8 @@ def project(prior: Floats, constraint: Constraint, direction: str = "cited") -> 
     In coordinates where the prior is I, the answer only stretches C's eigenvectors. With
     eigenvalues c and stretches t, the constraint reads Σ c·t ≤ b, and one unknown remains.
 
-    Parameters
-    ----------
-    prior
-        The metric to start from, positive definite.
-    constraint
-        The pair (C, b).
-    direction
-        The order of the divergence's arguments: "cited" or "printed".
-
-    Raises
-    ------
-    InfeasibleError
-        If b ≤ 0 and C has no negative eigenvalue, or only ones too small to tell from round-off.
+    `constraint` is the pair (C, b), and `direction` is "cited" or "printed". Raises `InfeasibleError`
+    if b ≤ 0 and C has no negative eigenvalue, or only ones too small to tell from round-off.
 
     Examples
     --------
@@ -82,8 +62,7 @@ def project(prior: Floats, constraint: Constraint, direction: str = "cited") -> 
     c[np.abs(c) <= TOLERANCE * size] = 0  # round-off must not pass for a direction worth stretching
     if c[0] >= 0 and b <= 0:
         raise InfeasibleError(f"No metric has tr(PC) <= {b:g}, since C has no negative eigenvalue.")
-    solve = _cited_stretches if direction == "cited" else printed.nearest_stretches
-    factor = root @ axes * np.sqrt(solve(c / size, b / size))
+    factor = root @ axes * np.sqrt(_stretches(c / size, b / size, direction))
     return factor @ factor.T
 
 
@@ -95,22 +74,7 @@ def project_on_both(prior: Floats, first: Constraint, second: Constraint, direct
 
     In the "printed" direction the projection often jumps as the blend changes, so that no blend
     meets both. The result then meets both exactly, but is not certain to be the nearest that does.
-
-    Parameters
-    ----------
-    prior
-        The metric to start from, positive definite.
-    first
-        A pair (C, b), which asks for tr(PC) ≤ b.
-    second
-        Another such pair.
-    direction
-        The order of the divergence's arguments: "cited" or "printed".
-
-    Raises
-    ------
-    InfeasibleError
-        If no metric meets both.
+    Raises `InfeasibleError` if no metric meets both.
     """
     (C1, b1), (C2, b2) = _unit_size(prior, first), _unit_size(prior, second)
 
@@ -153,13 +117,22 @@ def _excess(P: Floats, constraint: Constraint) -> float:
     return (value - bound) / (abs(value) + abs(bound) or 1.0)
 
 
-def _cited_stretches(c: Floats, b: float) -> Floats:
-    """t = 1/(1 + αc). The sum Σ c·t falls as the multiplier α grows, so it meets b once."""
+def _stretches(c: Floats, b: float, direction: str) -> Floats:
+    """The stretches t with Σ c·t = b. The sum falls as the multiplier grows, so it meets b once."""
+    if direction == "printed" and c[0] < 0:  # the one case in which it can rise again
+        return printed.nearest_stretches(c, b)
+    path = partial(_cited_path if direction == "cited" else printed.path, c)
+    if path(0.0) @ c <= b:
+        return path(0.0)
+    high = 1.0
+    while path(high) @ c > b:
+        high *= 2
+    return path(brentq(lambda x: path(x) @ c - b, 0, high, xtol=1e-14))
 
-    def stretches(x: float) -> Floats:
-        if c[0] >= 0:
-            return 1 / (1 + np.expm1(x) * c)
-        ratio = c / c[0]  # α nears the pole 1/|c₁| as x grows; this form keeps its digits there
-        return 1 / (1 - ratio + ratio * np.exp(-x))
 
-    return stretches(root_above_zero(lambda x: float(stretches(x) @ c) - b))
+def _cited_path(c: Floats, x: float) -> Floats:
+    """t = 1/(1 + αc), for a multiplier α that grows from 0 with x."""
+    if c[0] >= 0:
+        return 1 / (1 + np.expm1(x) * c)
+    ratio = c / c[0]  # α nears the pole 1/|c₁| as x grows; this form keeps its digits there
+    return 1 / (1 - ratio + ratio * np.exp(-x))

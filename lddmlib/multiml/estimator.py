@@ -1,13 +1,11 @@
-"""The Multi-ML classifier."""
+"""The Multi-ML classifier. A metric is the matrix P = A⁻¹, and it is learnt on whitened rows, so that M = I."""
 
-from collections.abc import Mapping, Sequence
-from copy import copy
-from typing import Any, Literal, Self
+from collections.abc import Sequence
+from typing import Literal, Self
 
-import joblib
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import clone
+from scipy.linalg import eigh
 
 from lddmlib._base import Classifier
 from lddmlib._neighbours import (
@@ -17,17 +15,16 @@ from lddmlib._neighbours import (
     nearest,
     round_off,
     squared_distances,
+    squared_norms,
 )
 from lddmlib._resources import refuse_if_too_large
 from lddmlib._validation import cap_wild_cells, check_count, check_number, check_queries, check_training_data
-from lddmlib.arrays import Floats, Ints
+from lddmlib.arrays import Bools, Floats, Ints
 from lddmlib.multiml._whitener import Whitener
-from lddmlib.multiml.burg import DIRECTIONS
-from lddmlib.multiml.equations import centre_distances, confidence_weights, weighted_vote
-from lddmlib.multiml.training import Table, add_submetrics, base_metric, centre_scatters, reachable_lower
+from lddmlib.multiml.burg import DIRECTIONS, Constraint, InfeasibleError, project, project_on_both
 
 CHOICES = {"direction": DIRECTIONS, "voter": ("neighbour", "centre"), "combine": ("mean", "max")}
-AFTER_BASE = {"rho", "max_submetrics", "voter", "combine"}  # the settings that leave the base metric alone
+USUAL_LOWER = 1.6
 
 
 class MultiML(Classifier):
@@ -37,6 +34,8 @@ class MultiML(Classifier):
     stated relative to the data, and the features' units do not matter. For n rows, d features and
     c classes, let r = min(n, d). Fitting costs O(ndr), then O(nr(r + c)) for each metric; a query costs
     O(dr), then O(nr) for each metric.
+
+    To change an equation, override `is_uncertain`, `projection`, `confidence_weight` or `join_votes`.
 
     Parameters
     ----------
@@ -105,6 +104,29 @@ class MultiML(Classifier):
         self.combine = combine
         self.shrinkage = shrinkage
 
+    def is_uncertain(self, own: Floats, rival: Floats) -> Bools:
+        """Return Eq. 2, from each row's squared distances to its `own` and its nearest `rival` class centre."""
+        return rival - own < self.rho_
+
+    def projection(self, prior: Floats, constraints: Sequence[Constraint]) -> Floats:
+        """Return the metric P nearest to `prior` under Eq. 5 that has tr(PC) ≤ b for each (C, b) in `constraints`.
+
+        The base metric (Eq. 6) has two constraints, and a sub-metric (Eq. 7) has one.
+        """
+        if len(constraints) == 1:
+            return project(prior, constraints[0], self.direction)
+        return project_on_both(prior, constraints[0], constraints[1], self.direction)
+
+    def confidence_weight(self, first: Floats, second: Floats) -> Floats:
+        """Return Eq. 8's ω, from each query's distances (not squared) to its `first` and `second` nearest centre."""
+        return np.log(second / first)
+
+    def join_votes(self, weights: Floats, votes: Floats) -> Floats:
+        """Return Eq. 9's class shares, from `weights` (queries, metrics) and `votes` (queries, metrics, classes)."""
+        if self.combine == "max":
+            weights = weights * (weights >= weights.max(axis=1, keepdims=True) * (1 - RELATIVE_TOLERANCE))
+        return (weights[:, :, None] * votes).sum(axis=1) / weights.sum(axis=1, keepdims=True)
+
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the base metric and the sub-metrics. Returns self.
 
@@ -122,62 +144,75 @@ class MultiML(Classifier):
         self._whitener = Whitener(rows, None if self.shrinkage == "auto" else self.shrinkage)
         self.shrinkage_, self._centres = self._whitener.shrinkage, self._whitener(self.centres_)
         self._rows = self._whitener(given)  # a capped row votes from where it really is
-        table = Table(self._whitener(rows), self._labels, self._centres)
-
-        own, rival = centre_scatters(table)
-        self.lower_ = reachable_lower(own, rival, self.upper, self.lower)
-        self.u_, self.l_ = self.upper * float(np.trace(own)), self.lower_ * float(np.trace(rival))
-        base = base_metric(own, rival, self.u_, self.l_, self.direction)
-        self._table, self._base, self._unit = table, base, float(np.vdot(base, own))
-        return self._fit_submetrics()
-
-    def fit_variants(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        variants: Sequence[Mapping[str, Any]],
-        memo: dict[Any, Any] | None = None,
-    ) -> list[Self]:
-        """Fit several copies, which share one base metric.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            The training rows.
-        y : array-like of shape (n_samples,)
-            Their classes.
-        variants : sequence of dict
-            For each copy, the settings to change: any of `rho`, `max_submetrics`, `voter` and `combine`.
-        memo : dict, optional
-            Keeps the base metric. Pass the same one again, and a later call shares it too.
-
-        Returns
-        -------
-        list of estimators
-            Each equals a copy that was fitted on its own. This estimator stays as it is.
-        """
-        memo, own = {} if memo is None else memo, self.get_params()
-        key = joblib.hash((X, y, [value for name, value in own.items() if name not in AFTER_BASE]))
-        if key not in memo:
-            memo[key] = clone(self).fit(X, y)
-        models = [memo[key]]
-        for settings in variants:
-            if unshared := sorted(set(settings) - AFTER_BASE):
-                raise ValueError(
-                    f"Variants share a base metric, so they cannot change {', '.join(unshared)}."
-                )
-            last, model = models[-1], copy(models[-1]).set_params(**{**own, **settings})
-            model._check_settings()
-            is_same = (model.rho, model.max_submetrics) == (last.rho, last.max_submetrics)
-            models.append(model if is_same else model._fit_submetrics())
-        return models[1:]
-
-    def _fit_submetrics(self) -> Self:
-        self.rho_ = self.rho * self._unit
-        self._metrics, self.uncertain_sets_ = add_submetrics(
-            self._table, self._base, self.rho_, self.direction, self.max_submetrics
-        )
+        rows = self._whitener(rows)
+        self._add_submetrics(rows, self._base_metric(rows))
         return self
+
+    def _base_metric(self, rows: Floats) -> Floats:
+        """Eq. 6: the metric nearest to M with own centres within u, and rival centres beyond l, on average."""
+        M = np.eye(rows.shape[1])
+        own, rival = self._scatters(rows, self._labels, M)
+        if np.trace(own) <= 1e-20 * np.trace(rival):  # every row lies on its centre, but for round-off
+            own = np.zeros_like(own)
+        self.lower_ = self._reachable_lower(own, rival)
+        self.u_, self.l_ = self.upper * float(np.trace(own)), self.lower_ * float(np.trace(rival))
+        base = self.projection(M, [(own, self.u_), (-rival, -self.l_)])
+        self.rho_ = self.rho * float(np.vdot(base, own))
+        return base
+
+    def _add_submetrics(self, rows: Floats, base: Floats) -> None:
+        """Eq. 7 with Eq. 4's sign, for as long as it shrinks the uncertain set. Each starts from the base metric."""
+        metrics, sets = [base], [self._still_uncertain(rows, np.arange(len(rows)), base)]
+        while len(uncertain := sets[-1]) and len(metrics) - 1 != self.max_submetrics:
+            own, rival = self._scatters(rows[uncertain], self._labels[uncertain], base)
+            try:
+                metric = self.projection(base, [(own - rival, -self.rho_)])
+            except InfeasibleError:  # no metric gives these rows a positive mean margin
+                break
+            remaining = self._still_uncertain(rows, uncertain, metric)
+            if len(remaining) == len(uncertain):
+                break
+            metrics.append(metric)
+            sets.append(remaining)
+        self._metrics, self.uncertain_sets_ = np.array(metrics), sets
+
+    def _still_uncertain(self, rows: Floats, among: Ints, P: Floats) -> Ints:
+        """Definition 2: of the rows that were uncertain so far, those that are so under P too."""
+        own, rivals = self._own_and_rivals(rows[among], self._labels[among], P)
+        slack = 1e-6 * self.rho_  # a lone row gets a margin of exactly ρ, and round-off must not keep it
+        return among[self.is_uncertain(own, rivals.min(axis=1) + slack)]
+
+    def _scatters(self, rows: Floats, labels: Ints, P: Floats) -> tuple[Floats, Floats]:
+        """The mean (x − μ)(x − μ)ᵀ of Eq. 6 and 7: for μ the own centre, and the rival that is nearest under P."""
+        order = self._labels[np.sort(np.unique(self._labels, return_index=True)[1])]
+        rivals = order[nearest(self._own_and_rivals(rows, labels, P)[1][:, order], 1)[:, 0]]
+        to_own, to_rival = rows - self._centres[labels], rows - self._centres[rivals]
+        return to_own.T @ to_own / len(rows), to_rival.T @ to_rival / len(rows)
+
+    def _own_and_rivals(self, rows: Floats, labels: Ints, P: Floats) -> tuple[Floats, Floats]:
+        """Each row's squared distance to its own centre, and to all centres with infinity for its own."""
+        distances, is_own = self._to_centres(rows, P), labels[:, None] == np.arange(len(self._centres))
+        return distances[is_own], np.where(is_own, np.inf, distances)
+
+    def _to_centres(self, rows: Floats, P: Floats) -> Floats:
+        """Eq. 1, squared, from every row to every class centre."""
+        factor = np.linalg.cholesky(P)
+        mapped = rows @ factor
+        return np.column_stack([squared_norms(mapped - centre) for centre in self._centres @ factor])
+
+    def _reachable_lower(self, own: Floats, rival: Floats) -> float:
+        """Resolve `lower`. No metric takes tr(P·rival)/tr(P·own) past their largest generalised eigenvalue."""
+        limit = np.inf
+        if own.any():
+            ratio = eigh(rival, own + 1e-9 * np.trace(own) * np.eye(len(own)), eigvals_only=True)[-1]
+            limit = float(self.upper * ratio * (np.trace(own) / np.trace(rival)))
+        lower = min(USUAL_LOWER, (self.upper + limit) / 2) if self.lower == "auto" else self.lower
+        if lower > self.upper and lower >= limit:
+            raise InfeasibleError(
+                f"No metric meets both limits of Eq. 3 on these data: with upper={self.upper:g}, "
+                f"lower must be below {limit:.4g}; got {self.lower!r}. Reduce it, or use lower='auto'."
+            )
+        return lower
 
     @property
     def metrics_(self) -> Floats:
@@ -198,9 +233,8 @@ class MultiML(Classifier):
         """
         queries = self._prepare(X)
         weights = self._confidence(queries)
-        if self.combine == "max":
-            weights = weights * (weights >= weights.max(axis=1, keepdims=True) * (1 - RELATIVE_TOLERANCE))
-        shares = weighted_vote(weights, self._votes(queries), len(self.classes_))
+        weights[~weights.any(axis=1)] = 1  # if no metric is confident, all count
+        shares = self.join_votes(weights, np.eye(len(self.classes_))[self._votes(queries)])
         base = np.linalg.cholesky(self._metrics[0])
         queries, rows = queries @ base, self._rows @ base
         for part in blocks(len(queries), len(rows), at_least=32):
@@ -234,8 +268,11 @@ class MultiML(Classifier):
         return self._whitener(queries)
 
     def _confidence(self, queries: Floats) -> Floats:
-        distances = (centre_distances(queries, self._centres, P) for P in self._metrics)
-        return np.column_stack([confidence_weights(each) for each in distances])
+        squares = np.stack([np.sort(self._to_centres(queries, P))[:, :2] for P in self._metrics], axis=1)
+        second = np.maximum(squares[..., 1], 1e-200)
+        first = np.maximum(squares[..., 0], 1e-12 * second)  # Eq. 8 is infinite on a centre
+        first = np.where(first < second * (1 - RELATIVE_TOLERANCE), first, second)
+        return self.confidence_weight(np.sqrt(first), np.sqrt(second))
 
     def _votes(self, queries: Floats) -> Ints:
         # Centres are listed in the order in which their classes first occur, so that ties ignore class names.

@@ -3,15 +3,12 @@
 The problem is not convex, so it needs more care than the "cited" direction, which is the default.
 """
 
-from functools import partial
-
 import numpy as np
 from scipy.linalg import eigh
 from scipy.optimize import brentq
 from scipy.optimize import root as find_root
 
 from lddmlib.arrays import Floats
-from lddmlib.multiml._roots import root_above_zero
 
 
 def path(c: Floats, x: float | Floats) -> Floats:
@@ -26,19 +23,12 @@ def path(c: Floats, x: float | Floats) -> Floats:
 
 
 def nearest_stretches(c: Floats, b: float) -> Floats:
-    """The point of `path` that meets Σ c·t = b with the least divergence."""
-    stretches = partial(path, c)
-
-    def excess(x: float) -> float:
-        return float(stretches(x) @ c) - b
-
-    if c[0] >= 0:
-        return stretches(root_above_zero(excess))
+    """For c₁ < 0, the point of `path` that meets Σ c·t = b with the least divergence."""
     # Past t₁ = 2 the sum can rise again, so there may be several roots: keep the nearest.
     grid = np.linspace(0, np.log(2 + (c[c > 0].sum() - b) / -c[0]), 400)
-    crossings = np.flatnonzero(np.diff(stretches(grid) @ c > b))
-    candidates = [stretches(brentq(excess, grid[i], grid[i + 1], xtol=1e-14)) for i in crossings]
-    return min(candidates, key=lambda t: float(np.sum(1 / t + np.log(t))))
+    crossings = np.flatnonzero(np.diff(path(c, grid) @ c > b))
+    roots = [brentq(lambda x: path(c, x) @ c - b, grid[i], grid[i + 1], xtol=1e-14) for i in crossings]
+    return min((path(c, x) for x in roots), key=lambda t: float(np.sum(1 / t + np.log(t))))
 
 
 def stationary_point(

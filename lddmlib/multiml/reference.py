@@ -45,24 +45,9 @@ def nearest_metric(M: Floats, slack: Callable[[Floats], list[float]], direction:
 def train(
     X: Floats, y: Ints, upper: float, lower: float, rho: float, direction: str = "cited"
 ) -> list[Floats]:
-    """Return the base metric A⁰, then the sub-metrics. `upper` and `lower` are the paper's u and l.
+    """Return the base metric A⁰, then the sub-metrics, for classes y = 0, 1, and so on.
 
-    The classes in y are 0, 1, and so on.
-
-    Parameters
-    ----------
-    X
-        The training rows, shape (n_samples, n_features).
-    y
-        Their classes, shape (n_samples,).
-    upper
-        The limit on the mean squared distance to a row's own centre.
-    lower
-        The limit on that to the nearest rival centre.
-    rho
-        Eq. 2's margin, as a squared distance.
-    direction
-        The order of the divergence's arguments: "cited" or "printed".
+    `upper`, `lower` and `rho` are the paper's u, l and ρ, as squared distances.
     """
     rows, centres = np.arange(len(X)), class_centres(X, y)
 
@@ -70,9 +55,8 @@ def train(
         return distances(A, X, centres)[rows, classes]
 
     def rivals(A: Floats) -> Ints:  # each row's nearest centre of another class
-        return np.where(y[:, None] == np.arange(len(centres)), np.inf, distances(A, X, centres)).argmin(
-            axis=1
-        )
+        is_own = y[:, None] == np.arange(len(centres))
+        return np.where(is_own, np.inf, distances(A, X, centres)).argmin(axis=1)
 
     def uncertain(A: Floats) -> set[int]:  # Eq. 2, allowing for the optimiser's error
         return set(rows[to_centres(A, rivals(A)) - to_centres(A, y) < rho * (1 - 1e-6)])
@@ -97,19 +81,7 @@ def train(
 
 
 def predict_proba(X: Floats, y: Ints, metrics: list[Floats], queries: Floats) -> Floats:
-    """Return each query's class probabilities, with 1-NN as the classifier f under each metric.
-
-    Parameters
-    ----------
-    X
-        The training rows, shape (n_samples, n_features).
-    y
-        Their classes, shape (n_samples,).
-    metrics
-        What `train` returned.
-    queries
-        The rows to classify, shape (n_queries, n_features).
-    """
+    """Return each query's class probabilities, with 1-NN as the classifier f under each metric."""
     centres = class_centres(X, y)
     votes = np.zeros((len(queries), len(centres)))
     for A in metrics:

@@ -5,11 +5,35 @@ from scipy.special import softmax
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import KNeighborsClassifier
 
-from lddmlib.baselines._fast.adamenn import Discrepancies, _kth_smallest, _padded
-from lddmlib.baselines.adamenn import ADAMENN, discrepancies
+from lddmlib._neighbours import GAP_TOLERANCE, nearest, round_off, squared_distances
+from lddmlib.baselines._adamenn_kernel import Discrepancies, _kth_smallest, _padded
+from lddmlib.baselines.adamenn import ADAMENN
 
 X, y = make_blobs(120, n_features=4, centers=3, cluster_std=5.0, random_state=0)
 X, y, QUERIES = X[:100], y[:100], X[100:]
+
+
+def discrepancies(rows, labels, probes, weights, K1, K2, L):
+    """r_f(z) = Σ_j (P(j|z) − P̄_f(j|z))² / P̄_f(j|z) for each probe row z and feature f: small means relevant.
+
+    P is the class shares among z's K1 nearest rows under the features' `weights`. P̄_f is the shares in
+    a strip: of z's K2 nearest rows, the L that are closest to z in feature f alone. Rows tied at the
+    strip's edge share the places left, since a feature with few values ties most of them.
+    """
+    scaled = rows * np.sqrt(weights)
+    distances, floor = squared_distances(scaled[probes], scaled), round_off(scaled[probes])
+    distances[np.arange(len(probes)), probes] = -3 * floor - 1e-300  # z comes first, even before its copies
+    one_hot = np.eye(labels.max() + 1)[labels]
+    shares = one_hot[nearest(distances, K1, floor)].mean(axis=1)[:, None, :]  # (probes, 1, classes)
+    near = nearest(distances, K2, floor)
+    gaps = np.abs(rows[near] - rows[probes, None]).mT  # (probes, d, K2)
+    edge = np.sort(gaps, axis=2)[:, :, L - 1, None]
+    slack = GAP_TOLERANCE * np.ptp(rows, axis=0)[:, None]
+    inside = gaps < edge - slack
+    tied = ~inside & (gaps <= edge + slack)
+    places = inside + tied * (L - inside.sum(axis=2, keepdims=True)) / tied.sum(axis=2, keepdims=True)
+    strip = places @ one_hot[near] / L  # (probes, d, classes)
+    return np.divide((shares - strip) ** 2, strip, out=np.zeros_like(strip), where=strip > 0).sum(axis=2)
 
 
 def literal_pass(query, weights, K0=20, K1=3, K2=15, L=7):

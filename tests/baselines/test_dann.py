@@ -3,17 +3,31 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
 
-from lddmlib.baselines._fast import dann as fast
-from lddmlib.baselines.dann import (
-    DANN,
-    mapped_distances,
-    metric_factors,
-    neighbourhood_scatters,
-    tricube_weights,
-)
+from lddmlib._neighbours import squared_norms
+from lddmlib.baselines import _dann_kernels as fast
+from lddmlib.baselines.dann import DANN, metric_factors, tricube_weights
 
 X, y = make_blobs(170, n_features=5, centers=3, cluster_std=5.0, random_state=0)
 X, y, QUERIES = X[:150], y[:150], X[150:]
+
+
+def neighbourhood_scatters(rows, labels, near, weights, diagonal):
+    """Each query's within-class scatter W (or its diagonal), and H for its between-class scatter B = HᵀH.
+
+    `near` and `weights` list each query's m neighbours. W sums w_i (x_i − its class's mean)² over them.
+    H has a row for each class: the root of its total weight, times its mean less the overall mean.
+    """
+    member = labels[near][:, None, :] == np.arange(labels.max() + 1)[:, None]  # (queries, classes, m)
+    class_weights, points = member * weights[:, None, :], rows[near]
+    priors = class_weights.sum(axis=2, keepdims=True)
+    means = class_weights @ points / np.maximum(priors, 1e-300)
+    R = np.sqrt(weights)[:, :, None] * (points - member.mT @ means)
+    return (R**2).sum(axis=1) if diagonal else R.mT @ R, np.sqrt(priors) * (means - priors.mT @ means)
+
+
+def mapped_distances(maps, queries, rows):
+    """‖L(x − query)‖² for all rows x, under each query's own L."""
+    return squared_norms((rows - queries[:, None]) @ maps.mT)
 
 
 def power(S, exponent):

@@ -1,11 +1,11 @@
-"""`dann.neighbourhood_scatters` and `dann.mapped_distances`, compiled. Read those; these are only quicker.
+"""DANN's two loops over the training rows, compiled.
 
 The kernels hold nothing but loops over single numbers, since array expressions take numba far longer to compile.
 """
 
 import numpy as np
+from numba import njit
 
-from lddmlib._resources import compiled
 from lddmlib.arrays import Floats, Ints
 
 CHUNK = 128  # rows taken together, few enough to stay in the fastest cache
@@ -21,7 +21,7 @@ def neighbourhood_scatters(
     return W[:, 0] if diagonal else W, np.sqrt(priors)[:, :, None] * (means - priors[:, None] @ means)
 
 
-@compiled
+@njit
 def _fill_scatters(
     W: Floats,
     means: Floats,
@@ -73,7 +73,7 @@ class MappedDistances:
         return distances.reshape(q, -1)[:, : self.n_rows]
 
 
-@compiled(fastmath={"contract"})
+@njit(fastmath={"contract"})
 def _add_squares(distances: Floats, maps: Floats, shifts: Floats, ends: Ints, chunks: Floats) -> None:
     """Two rows of L meet four features at a time, so that the arithmetic outweighs the loads from memory."""
     u, v = np.empty(CHUNK), np.empty(CHUNK)

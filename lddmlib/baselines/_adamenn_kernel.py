@@ -1,4 +1,4 @@
-"""`adamenn.discrepancies`, compiled. Read that one for the method; this one is only quicker.
+"""ADAMENN's discrepancies, compiled.
 
 Nearly all of ADAMENN's work is finding the k-th smallest of a list. Partial sorts branch on every
 element. Counting the values below a guess does not, and on 32-bit integers the processor counts
@@ -6,10 +6,10 @@ eight at a time. So distances and gaps become integer keys, finer than the toler
 """
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from lddmlib._neighbours import GAP_TOLERANCE, NORM_TOLERANCE, RELATIVE_TOLERANCE, blocks
-from lddmlib._resources import compiled
 from lddmlib.arrays import Floats, Ints
 
 Keys = NDArray[np.int32]
@@ -45,7 +45,7 @@ def _to_ticks(rows: Floats) -> Keys:
     return np.ascontiguousarray(np.rint(shares.T * TICKS), dtype=np.int32)
 
 
-@compiled
+@njit
 def _fill(
     table: Floats,
     ticks: Keys,
@@ -123,12 +123,12 @@ def _fill(
                     table[p, f] += (shares[j] - strip) ** 2 / strip
 
 
-@compiled
+@njit
 def _padded(length: int) -> Keys:
     return np.full(-(-length // 32) * 32, PADDING, np.int32)
 
 
-@compiled
+@njit
 def _nearest(distances: Floats, k: int, floor: float, guess: int, keys: Keys, out: Ints) -> int:
     """Write `_neighbours.nearest` of one row to out[:k], and return the k-th key."""
     for i in range(len(distances)):
@@ -152,7 +152,7 @@ def _nearest(distances: Floats, k: int, floor: float, guess: int, keys: Keys, ou
     return key
 
 
-@compiled
+@njit
 def _kth_smallest(keys: Keys, length: int, k: int, guess: int) -> int:
     """The k-th smallest of non-negative keys, for any `guess`; a good one saves steps."""
     low, high, n_low, n_high = 0, PADDING, 0, length  # n_low keys are < low, and n_high are <= high
@@ -174,7 +174,7 @@ def _kth_smallest(keys: Keys, length: int, k: int, guess: int) -> int:
             guess = low + int((high - low) * min(max((k - n_low - 0.5) / (n_high - n_low), 0.05), 0.95))
 
 
-@compiled
+@njit
 def _split(keys: Keys, guess: int) -> tuple[int, int, int]:
     """How many keys are at most `guess`, the largest of those, and the smallest of the rest."""
     # As unsigned numbers, differences on the wrong side of the guess wrap round and lose the minimum.
@@ -186,7 +186,7 @@ def _split(keys: Keys, guess: int) -> tuple[int, int, int]:
     return int(count), guess - int(down), guess + 1 + int(up)
 
 
-@compiled
+@njit
 def _count_class(gaps: Keys, labels: Keys, label: int, low: int, high: int) -> tuple[int, int]:
     """How many gaps of one class are below `low`, and how many lie from `low` to `high`."""
     below, up_to = np.int32(0), np.int32(0)
