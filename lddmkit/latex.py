@@ -16,7 +16,7 @@ ESCAPES = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": "$<$", ">": "$>$", "|": "$|$", "−": "$-$", "≤": r"$\leq$", "≥": r"$\geq$", "ℓ": r"$\ell$"},
-    **{"†": r"$^\dagger$", "–": "--", '"': "''"},
+    **{"†": r"$^\dagger$", "–": "--", "±": r"$\pm$", "•": r"$^\bullet$", "◦": r"$^\circ$", '"': "''"},
     **{letter: _greek(letter) for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"},
 }
 

@@ -1,7 +1,7 @@
 """The one list of methods. An entry here puts a method in the tables, in `compare` and in the figures."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -12,23 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from lddmkit.scoring.entrant import Entrant
-from lddmkit.scoring.search import (
-    Search,
-    count_metrics,
-    grid,
-    over_dimensions,
-    over_K,
-    over_K_with_learner,
-    over_neighbours,
-    over_steps,
-    share_uncovered,
-)
-from lddmkit.scoring.self_tuned import TunedKNN, TunedSVM
 from lddmlib import (
     ADAMENN,
     DANN,
@@ -45,27 +31,33 @@ from lddmlib import (
     MultiML,
     Xing,
 )
+from lddmlib.arrays import Size
 
-VOTERS = 3  # for plain k-NN and after every global metric alike
+VOTERS = 3  # in `compare`, for plain k-NN and after every global metric alike
+# Of equally good settings, the first wins. So each list starts with the default.
+NEIGHBOURS = (3, 1, 5, 0.03, 0.1)  # a float is a share of the rows: a vote may be as large as LDDM's
+K_SHARES = (0.2, 0.1, 0.3)  # paper 1's, §6
+NO_METRIC = "#666666"
+
+
+def _always(n: int, d: int) -> bool:
+    return True
 
 
 @dataclass(frozen=True)
 class Method:
-    """All that the project knows of one method."""
+    """An estimator, the settings that validation rows may choose for it, and how it is shown."""
 
-    summary: str  # one line, for a reader who has not met it
-    estimator: Any  # as a user would make it; a transformer is followed by k-NN
-    colour: str
+    estimator: Any  # a transformer is followed by k-NN, in as many leading directions as validation chooses
+    summary: str = ""  # one line, for a reader who has not met it
+    colour: str = NO_METRIC
     joins: tuple[str, ...] = ()  # the tables and commands that include it
-    in_papers: Mapping[str, Any] = field(default_factory=dict)  # settings for the papers' protocols
-    search: Search = grid  # this and the next five are `Entrant`'s
-    exact: bool = True
-    scale_free: bool = False
-    test_budget: float | None = None
-    describe: Callable[..., Any] | None = None
-    scales_itself: bool = False
-    self_tuned: Entrant | None = None  # how it runs as a rival of LDDMPlus
-    is_quick: Callable[[int, int], bool] = lambda n, d: True  # on n training rows with d features
+    grid: Any = field(default_factory=dict)  # as for GridSearchCV; each setting needs a fit
+    sizes: Sequence[Size] = ()  # of the final vote, k or K; one fit serves them all
+    ties: str = "share"  # of the k-NN that follows a transformer
+    exact: bool = True  # False: an iterative solver, whose accuracy drifts a little between processors
+    test_budget: float | None = None  # score at most test_budget / (n² d) test rows, but at least 25
+    is_quick: Callable[[int, int], bool] = _always  # on n training rows with d features
 
     def classifier(self, n_neighbors: int | None = None) -> Any:
         """An unfitted classifier. A transformer's voters are VOTERS, unless `n_neighbors` is given."""
@@ -76,211 +68,168 @@ class Method:
             estimator.set_params(n_neighbors=n_neighbors)
         return estimator
 
-    def entrant(self) -> Entrant:
-        """The method as the papers' protocols run it. Unless a search says otherwise, a metric serves 1-NN."""
-        estimator = clone(self.estimator).set_params(**self.in_papers)
-        classifier = estimator if is_classifier(estimator) else make_pipeline(estimator, KNN(1))
-        entrant = Entrant(
-            classifier, self.search, self.exact, self.scale_free, self.test_budget, self.describe
-        )
-        return replace(entrant, scales_itself=self.scales_itself)
-
-
-def _standardised(*steps: Any, exact: bool = True) -> Entrant:
-    return Entrant(make_pipeline(StandardScaler(), *steps), exact=exact)
-
 
 def _ensemble(learner: Any, colour: str, *also: str, exact: bool = False) -> Method:
     summary = f"LDDM's vote, with {type(learner).__name__}'s one metric for every row."
-    return Method(
-        summary, MetricEnsemble(learner), colour, ("table 5", *also), {"K": 0.2}, over_K_with_learner, exact
-    )
+    return Method(MetricEnsemble(learner), summary, colour, ("table 5", *also), sizes=K_SHARES, exact=exact)
 
 
-_global = partial(Method, search=over_dimensions)
-_either_scatter = partial(over_neighbours, diagonal=[False, True])
-AS_PUBLISHED = {"shrinkage": 0.0}  # Hastie and Tibshirani's DANN, without our remedy for many features
-NO_METRIC = "#666666"
+_with_knn = partial(Method, sizes=NEIGHBOURS)
+_dann = partial(Method, grid={"diagonal": [False, True]}, sizes=(5, 3, 1, 0.03, 0.1))
 
-# The names are those of the papers' tables, so plain k-NN has three. Paper 1 gives no settings for its
-# stock classifiers: they run with their library's defaults.
-METHODS = {
+# The names are those of the papers' tables, so plain k-NN has three. These are the methods as a careful
+# user would run them; lddmkit/experiments/setups.py has them as the papers describe them.
+METHODS: Mapping[str, Method] = {
     "kNN": Method(
-        "The nearest rows vote, by plain distance.",
-        KNN(VOTERS),
-        NO_METRIC,
-        ("table 5", "compare"),
-        {"n_neighbors": 1},
+        KNN(VOTERS), "The nearest rows vote, by plain distance.", joins=("table 5", "compare"), sizes=(1,)
     ),
-    "Euclidean": Method(
-        "The nearest row decides, by plain distance.", KNN(1), NO_METRIC, ("paper 2", "toys")
-    ),
-    "k-NN": Method(
-        "The nearest rows vote; cross-validation says how many.",
-        TunedKNN(),
-        NO_METRIC,
-        self_tuned=_standardised(TunedKNN()),
-    ),
+    "Euclidean": Method(KNN(1), "The nearest row decides, by plain distance.", joins=("paper 2", "toys")),
+    "k-NN": _with_knn(KNN(VOTERS), "The nearest rows vote; validation says how many.", joins=("controls",)),
     "Majority class": Method(
-        "Always answers with the commonest class.", DummyClassifier(), "#BBBBBB", ("compare",)
+        DummyClassifier(), "Always answers with the commonest class.", "#BBBBBB", ("compare",)
     ),
     "Logistic regression": Method(
-        "Weighs the features and adds them up.", LogisticRegression(max_iter=1000), "#6699CC", ("compare",)
+        LogisticRegression(max_iter=1000), "Weighs the features and adds them up.", "#6699CC", ("compare",)
     ),
     "Decision tree": Method(
-        "A chain of yes-or-no questions, each about one feature.",
         DecisionTreeClassifier(),
+        "A chain of yes-or-no questions, each about one feature.",
         "#88AA55",
         ("table 5", "compare on request"),
-        scale_free=True,
     ),
     "Naive Bayes": Method(
-        "Treats each feature as separate evidence, with a bell curve for each class.",
         GaussianNB(),
+        "Treats each feature as separate evidence, with a bell curve for each class.",
         "#BBAA88",
         ("table 5", "compare on request"),
     ),
     "SVM": Method(
-        "A smooth boundary that keeps as far as it can from both sides.",
         SVC(),
+        "A smooth boundary that keeps as far as it can from both sides.",
         "#222255",
-        ("table 5", "compare"),
+        ("table 5", "controls", "compare"),
+        grid={"C": [1, 10, 100], "gamma": ["scale", 0.01]},
         exact=False,
-        self_tuned=_standardised(TunedSVM(), exact=False),
         is_quick=lambda n, d: n <= 10_000,
     ),
     "Random forest": Method(
-        "Many decision trees, each grown on a random sample, vote.",
         RandomForestClassifier(),
+        "Many decision trees, each grown on a random sample, vote.",
         "#225522",
-        ("compare",),
-        self_tuned=Entrant(RandomForestClassifier(300)),
+        ("controls", "compare"),
     ),
     "Gradient boosting": Method(
-        "Small trees, each correcting those before it.",
-        HistGradientBoostingClassifier(),
-        "#666633",
         # The default of 20 rows in a leaf would leave it no split on the smallest sets.
-        self_tuned=Entrant(HistGradientBoostingClassifier(min_samples_leaf=5), exact=False),
+        HistGradientBoostingClassifier(min_samples_leaf=5),
+        "Small trees, each correcting those before it.",
+        "#666633",
+        exact=False,
     ),
-    "NCA": Method(
-        "k-NN, under the metric that makes a row's neighbours likeliest to share its class.",
+    "NCA": _with_knn(
         NeighborhoodComponentsAnalysis(),
+        "k-NN, under the metric that makes a row's neighbours likeliest to share its class.",
         "#225555",
-        self_tuned=_standardised(NeighborhoodComponentsAnalysis(), TunedKNN(), exact=False),
+        exact=False,
     ),
-    "Mahalanobis": _global(
-        "k-NN, once the features' units and correlations are undone.",
+    "Mahalanobis": _with_knn(
         Mahalanobis(),
+        "k-NN, once the features' units and correlations are undone.",
         "#997700",
-        ("paper 2", "beyond paper 1", "toys"),
+        ("paper 2", "toys"),
     ),
-    "LDA": _global(
-        "k-NN, along the directions that set the classes' means furthest apart.",
+    "LDA": _with_knn(
         LDAMetric(),
+        "k-NN, along the directions that set the classes' means furthest apart.",
         "#44AA99",
-        ("paper 2", "beyond paper 1", "toys", "compare"),
-        scale_free=True,
+        ("paper 2", "toys", "compare"),
     ),
-    "Xing": _global(
-        "k-NN, under one metric that draws all classmates together.",
+    "Xing": _with_knn(
         Xing(),
+        "k-NN, under one metric that draws all classmates together.",
         "#999933",
         ("table 4", "toys", "compare on request"),
         exact=False,
-        scales_itself=True,
     ),
-    "ITML": _global(
-        "k-NN, under the least change of metric that brings sampled classmates close.",
+    "ITML": _with_knn(
         ITML(),
+        "k-NN, under the least change of metric that brings sampled classmates close.",
         "#AA4499",
-        ("paper 2", "beyond paper 1", "toys", "compare on request"),
+        ("paper 2", "toys", "compare on request"),
         exact=False,
     ),
-    "LFDA": _global(
-        "Like LDA, but only nearby classmates are drawn together.",
+    "LFDA": _with_knn(
         LFDA(),
+        "Like LDA, but only nearby classmates are drawn together.",
         "#009E73",
         ("table 4", "toys", "compare"),
         is_quick=lambda n, d: n <= 20_000,
     ),
-    "LMNN": _global(
-        "k-NN, under one metric that keeps other classes a margin beyond each row's neighbours.",
+    "LMNN": _with_knn(
         LMNN(),
+        "k-NN, under one metric that keeps other classes a margin beyond each row's neighbours.",
         "#0072B2",
         ("table 4", "paper 2", "toys", "compare"),
         exact=False,
         is_quick=lambda n, d: n <= 3000 and n * min(n, d) ** 2 <= 2e6,
     ),
     "mLMNN": Method(
+        MultiMetricLMNN(start=LMNN()),
         "LMNN with a metric for each class.",
-        MultiMetricLMNN(),
         "#56B4E9",
         ("table 4", "toys"),
-        search=over_steps,
+        grid={"n_steps": [50, 10]},
         exact=False,
     ),
-    "DANN": Method(
-        "k-NN, with each new row's neighbourhood stretched along the class boundary.",
+    "DANN": _dann(
         DANN(),
+        "k-NN, with each new row's neighbourhood stretched along the class boundary.",
         "#CC79A7",
         ("table 4", "toys", "compare"),
-        AS_PUBLISHED,
-        search=_either_scatter,
         is_quick=lambda n, d: n <= 5 * d or n * d**2 * (n + 15 * d) <= 2e11,  # few rows make W diagonal
     ),
-    "i-DANN": Method(
-        "DANN, repeated five times for each new row.",
-        DANN(n_iter=5),
-        "#882255",
-        ("table 4", "toys"),
-        AS_PUBLISHED,
-        search=_either_scatter,
+    "i-DANN": _dann(
+        DANN(n_iter=5), "DANN, repeated five times for each new row.", "#882255", ("table 4", "toys")
     ),
-    "ADAMENN": Method(
-        "k-NN, with more weight on the features that matter near each new row.",
+    "ADAMENN": _with_knn(
         ADAMENN(),
+        "k-NN, with more weight on the features that matter near each new row.",
         "#9988DD",
         ("table 4", "toys", "compare"),
-        search=over_neighbours,
         is_quick=lambda n, d: n <= 10_000,
     ),
     "i-ADAMENN": Method(
-        "ADAMENN, repeated five times for each new row.",
         ADAMENN(n_iter=5),
+        "ADAMENN, repeated five times for each new row.",
         "#332288",
         ("table 4", "toys"),
         test_budget=3e9,
     ),
-    "ensemble Xing": replace(_ensemble(Xing(), "#CCCC77"), scales_itself=True),
+    "ensemble Xing": _ensemble(Xing(), "#CCCC77"),
     "ensemble LFDA": _ensemble(LFDA(), "#88CCAA", "toys", exact=True),
     "ensemble LMNN": _ensemble(LMNN(), "#99BBDD"),
     "Multi-ML": Method(
-        "One metric, further ones for the rows that it leaves in doubt, and a vote among them.",
         MultiML(),
+        "One metric, further ones for the rows that it leaves in doubt, and a vote among them.",
         "#E69F00",
-        ("paper 2", "beyond paper 1", "toys", "compare"),
-        search=partial(grid, voter=["neighbour", "centre"]),
-        scale_free=True,
-        describe=count_metrics,
+        ("paper 2", "toys", "compare"),
         is_quick=lambda n, d: n**2 * d <= 1e11,
     ),
     "LDDM": Method(
-        "Every training row learns a metric of its own, and votes on the new rows near it.",
         LDDM(),
+        "Every training row learns a metric of its own, and votes on the new rows near it.",
         "#D55E00",
         ("table 4", "toys", "compare"),
-        {"K": 0.2},
-        over_K,
-        describe=share_uncovered,
+        sizes=K_SHARES,
         is_quick=lambda n, d: n * d**2 <= 2e8,
     ),
+    "LDDM, no metric": Method(
+        LDDM(drop_energy=None), "LDDM's vote, under plain distance.", "#8B5A2B", ("controls",), sizes=K_SHARES
+    ),
     "LDDMPlus": Method(
-        "This project's extension of LDDM: training rows vote with learned weights, under learned metrics.",
         LDDMPlus(),
+        "This project's extension of LDDM: training rows vote with learned weights, under learned metrics.",
         "#BB2233",
-        ("beyond paper 1", "compare"),
-        scale_free=True,
+        ("compare",),
     ),
 }
 
@@ -288,8 +237,3 @@ METHODS = {
 def joining(*tables: str) -> list[str]:
     """The names of the methods that join any of these tables or commands."""
     return [name for name, method in METHODS.items() if set(tables) & set(method.joins)]
-
-
-def entrants(*tables: str) -> dict[str, Entrant]:
-    """Those methods, as the papers' protocols run them."""
-    return {name: METHODS[name].entrant() for name in joining(*tables)}

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
@@ -18,7 +19,12 @@ class Effect(NamedTuple):
     p: float
 
     def __str__(self) -> str:
-        return f"{self.gain:+z.1f} ({self.low:+z.1f} to {self.high:+z.1f})".replace("-", "−")
+        interval = "" if np.isnan(self.low) else f" ({self.low:+z.1f} to {self.high:+z.1f})"
+        return f"{self.gain:+z.1f}{interval}".replace("-", "−")
+
+    def word(self, above: str, below: str, neither: str) -> str:
+        """Pick the words for an interval that lies above 0, below 0, or around it."""
+        return above if self.low > 0 else below if self.high < 0 else neither
 
 
 def paired_test(
@@ -37,7 +43,7 @@ def paired_test(
     sampling the table's `n_rows` rows (or subjects) gives to the mean gain. A single gain has no interval.
     """
     gains = np.asarray(gains, dtype=float)
-    count, mean = len(gains), float(gains.mean())
+    count, mean = len(gains), float(gains.mean()) if len(gains) else np.nan
     if count < 2:
         return Effect(mean, np.nan, np.nan, np.nan)
     floor = count * least  # a few folds can agree by luck, but their rows cannot
@@ -63,13 +69,9 @@ def fold_test(first: ArrayLike, second: ArrayLike, test_to_train: float, n_rows:
     return paired_test(first - second, test_to_train, least=least, most=most, n_rows=n_rows)
 
 
-def signed_rank_p(gains: ArrayLike) -> float:
-    gains = np.asarray(gains, dtype=float)
-    return float(stats.wilcoxon(gains[gains != 0]).pvalue) if np.count_nonzero(gains) > 1 else 1.0
-
-
-def corrected_t_p(gains: ArrayLike, test_to_train: float) -> float:
-    return paired_test(gains, test_to_train).p
+def gain_over_sets(first: pd.Series, second: pd.Series) -> Effect:
+    """`paired_test` over the level "dataset". A set counts once, since its training sizes share their rows."""
+    return paired_test((first - second).dropna().groupby("dataset").mean())
 
 
 def holm(p_values: ArrayLike) -> Floats:

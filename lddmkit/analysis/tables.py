@@ -7,58 +7,17 @@ PLACE = ["dataset", "setting"]
 
 
 def cell_means(rows: pd.DataFrame, scaling: str = "raw", value: str = "accuracy") -> pd.DataFrame:
-    """The mean over folds.
-
-    Parameters
-    ----------
-    rows : DataFrame
-        An experiment's rows.
-    scaling : {"raw", "standardised"}, default="raw"
-        Which rows to use. Those of methods that scaling cannot change are always used.
-    value : str, default="accuracy"
-        The column to average.
-
-    Returns
-    -------
-    DataFrame
-        A row for each data set and setting, and a column for each method.
-    """
-    chosen = rows[rows.scaling.isin([scaling, "any"])]
-    means = chosen.groupby([*PLACE, "method"])[value].mean().unstack()
+    """The mean over folds, with a row for each data set and setting, and a column for each method."""
+    chosen = rows[rows.scaling == scaling]
+    means = chosen.groupby([*PLACE, "method"])[value].mean().round(3).unstack()
     return means.reindex(pd.MultiIndex.from_frame(chosen[PLACE].drop_duplicates()))[chosen.method.unique()]
 
 
-def tuned(rows: pd.DataFrame) -> pd.DataFrame:
-    """Let the validation fold choose among methods and scalings.
-
-    Parameters
-    ----------
-    rows : DataFrame
-        An experiment's rows.
-
-    Returns
-    -------
-    DataFrame
-        For each fold, the row that did best on validation; of equals, the first.
-    """
-    return rows.loc[rows.groupby([*PLACE, "fold"], sort=False).validation.idxmax()]
-
-
 def side_by_side(judged: pd.DataFrame) -> pd.DataFrame:
-    """Return printed, ours and ours standardised, one above the other, with a column for each method.
+    """Lay out what `judge` returns: printed, ours and ours standardised, with a column for each method.
 
     ↑ and ↓ mark our figure as higher or lower, ~ as inconclusive, ? a suspect printed value, and * a
     thinned test fold.
-
-    Parameters
-    ----------
-    judged : DataFrame
-        What `judge` returns.
-
-    Returns
-    -------
-    DataFrame
-        Of text, with up to three rows for each data set and setting.
     """
     lines: dict[tuple[str, str], dict[str, str]] = {}
     for cell in judged.itertuples():

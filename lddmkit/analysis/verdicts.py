@@ -11,22 +11,10 @@ SYNTHETIC = ("paper1_table1", "paper1_table2")
 
 
 def verdict(ours: float, printed: float, standard_error: float) -> str:
-    """Compare two accuracies, in percent.
+    """Compare two accuracies in percent, given the standard error of their difference.
 
-    Parameters
-    ----------
-    ours : float
-        The accuracy that we measured.
-    printed : float
-        The paper's.
-    standard_error : float
-        That of their difference.
-
-    Returns
-    -------
-    str
-        "higher" or "lower" if the gap exceeds both 2 points and twice the standard error. Otherwise
-        "agrees", unless the gap is over 5 points: a wide gap inside a wider error is "inconclusive".
+    Ours is "higher" or "lower" if the gap exceeds both 2 points and twice the standard error. Otherwise
+    it "agrees", unless the gap is over 5 points: a wide gap inside a wider error is "inconclusive".
     """
     gap = abs(ours - printed) - 1e-9
     if gap > np.fmax(2, 2 * standard_error):
@@ -35,25 +23,15 @@ def verdict(ours: float, printed: float, standard_error: float) -> str:
 
 
 def judge(rows: pd.DataFrame, *tables: str) -> pd.DataFrame:
-    """Set per-fold rows beside printed tables.
+    """Set per-fold rows beside printed tables, such as "paper1_table4", in the columns of `results/verdicts.csv`.
 
-    Parameters
-    ----------
-    rows : DataFrame
-        An experiment's rows.
-    *tables : str
-        The printed tables, such as "paper1_table4".
-
-    Returns
-    -------
-    DataFrame
-        A row for each printed cell that `rows` has, in the columns of `results/verdicts.csv`. `verdict` is on
-        raw features, since neither paper mentions scaling; `verdict_standardised` is the same rule after scaling.
+    `verdict` is on raw features, since neither paper mentions scaling. `verdict_standardised` is the same
+    rule after scaling, for the methods that also ran so. A cell with fewer folds than the paper's gets none.
     """
     cells = printed_accuracies()
     cells = cells[cells.table.isin(tables)]
     for suffix, scaling, how in (("", "raw", "inner"), ("_standardised", "standardised", "left")):
-        folds = rows[rows.scaling.isin([scaling, "any"])].groupby(CELL).accuracy
+        folds = rows[rows.scaling == scaling].groupby(CELL).accuracy
         ours = folds.agg(ours="mean", ours_sd="std", folds="count").add_suffix(suffix)
         cells = cells.merge(ours.reset_index(), on=CELL, how=how)
         cells[f"verdict{suffix}"] = [_verdict_on(cell, suffix) for _, cell in cells.iterrows()]
@@ -70,5 +48,9 @@ def _verdict_on(cell: pd.Series, suffix: str) -> str:
     if cell.doubt:
         return "printed value suspect"
     # Paper 1 gives deviations over 10 folds. Paper 2 gives none, so ours stands in for that of its 50 splits.
-    printed_variance = ours_sd**2 / 50 if np.isnan(cell.printed_sd) else cell.printed_sd**2 / 10
-    return verdict(ours, cell.printed, np.sqrt(printed_variance + ours_sd**2 / cell[f"folds{suffix}"]))
+    printed_sd, printed_folds = (ours_sd, 50) if np.isnan(cell.printed_sd) else (cell.printed_sd, 10)
+    if cell[f"folds{suffix}"] < printed_folds:
+        return "too few folds"
+    return verdict(
+        ours, cell.printed, np.sqrt(printed_sd**2 / printed_folds + ours_sd**2 / cell[f"folds{suffix}"])
+    )

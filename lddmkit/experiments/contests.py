@@ -1,41 +1,36 @@
 """A reader's own methods and data, under the papers' protocols."""
 
-import io
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import clone, is_regressor
 from sklearn.model_selection import ParameterGrid
-from sklearn.pipeline import Pipeline
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_X_y
 
 from lddmkit.experiments.catalogue import PAPER_1_SETS, PAPER_2_SETS
-from lddmkit.experiments.protocols import SCALINGS, random_split_units, score, ten_fold_units
-from lddmkit.experiments.runner import run_units
+from lddmkit.experiments.runner import renew_workers, run_tasks
+from lddmkit.experiments.scoring import task
+from lddmkit.experiments.splits import paper_splits
 from lddmkit.experiments.standings import Standings
-from lddmkit.experiments.stored import read_rows, rows_as_text
-from lddmkit.experiments.units import KEY, Row, Unit
-from lddmkit.experiments.workers import renew_workers
-from lddmkit.methods import METHODS, joining
-from lddmkit.scoring.entrant import Entrant
-from lddmkit.scoring.search import Candidates, Search, grid, over_dimensions
-from lddmlib import KNN
+from lddmkit.experiments.stored import KEY, as_stored, read_rows
+from lddmkit.methods import K_SHARES, METHODS, NEIGHBOURS, Method, joining
+from lddmlib import LDDM
 from lddmlib._files import bundled
-from lddmlib._validation import check_count
-from lddmlib.arrays import Floats, Ints
+from lddmlib.arrays import Floats
 from lddmlib.datasets import SHIPPED
 
-# For each paper: its units, its sets, its number of repeats, its stored rows and the columns of its table.
-PAPERS: dict[int, tuple[Callable[..., Iterator[Unit]], Sequence[str], int, str, list[str]]] = {
-    1: (ten_fold_units, PAPER_1_SETS, 10, "uci", ["kNN", *joining("table 4")]),
-    2: (random_split_units, PAPER_2_SETS, 50, "multiml", joining("paper 2")),
+SCALINGS = ("raw", "standardised")
+# For each paper: its sets, its stored rows and the columns of its table.
+PAPERS = {
+    1: (PAPER_1_SETS, "uci", ["kNN", *joining("table 4")]),
+    2: (PAPER_2_SETS, "multiml", joining("paper 2")),
 }
 
 
@@ -65,7 +60,8 @@ def contest(
         Each name maps to a scikit-learn estimator, or to a pair (estimator, grid), with a grid as
         for `GridSearchCV`. The validation fold chooses from the grid. A transformer is followed by
         k-NN, and the validation fold also chooses k and how many leading columns to keep.
-        Every `random_state` is set from the fold.
+        For an `LDDM` with `K="auto"` it chooses K, as it does for the rival "LDDM".
+        Every `random_state` is set from the fold, a splitter's too.
     sets : list of str, optional
         Sets of `lddmlib.datasets`. By default those of the paper that ship with the project; `[]` is none.
     data : dict, optional
@@ -103,81 +99,66 @@ def contest(
     """
     if paper not in PAPERS:
         raise ValueError(f"paper must be 1 or 2; got {paper!r}.")
-    make_units, papers_sets, papers_repeats, experiment, papers_methods = PAPERS[paper]
+    papers_sets, experiment, papers_methods = PAPERS[paper]
     own = {}
     for name, entry in _named("methods", methods).items():
-        own[name] = _entrant(name, entry, paper)  # before Python 3.12, a comprehension misplaces its warning
+        own[name] = _method(name, entry, paper)  # before Python 3.12, a comprehension misplaces its warning
     own_data = {name: _checked_data(name, pair) for name, pair in _named("data", data or {}).items()}
     set_names = [name for name in papers_sets if name in SHIPPED] if sets is None else _listed(sets)
     rival_names, scalings = _listed(papers_methods if rivals is None else rivals), _listed(scalings)
     _check_line_up(list(own), rival_names, set_names, list(own_data), scalings)
-    units = list(
-        make_units(
-            own | {name: METHODS[name].entrant() for name in rival_names},
-            [*set_names, *own_data],
-            papers_repeats if repeats is None else check_count("repeats", repeats),
-            check_count("seed", seed, 0),
-            scalings=scalings,
-            measure=_score_or_error,
-        )
-    )
 
     stored = read_rows(bundled("results") / "folds" / f"{experiment}.csv")
     stored = stored[stored.method.isin(rival_names) & stored.dataset.isin(set_names) & (seed == 0)]
     known = set(stored[KEY].itertuples(index=False, name=None))
-    waiting = [unit for unit in units if _key(unit) not in known]
-    run = partial(
-        run_units,
-        jobs=int(os.environ.get("LDDMLIB_JOBS", "-1")) if jobs is None else jobs,
-        scheduler=scheduler or os.environ.get("LDDMLIB_SCHEDULER"),
-        own_data=dict(own_data.items()),
-    )
-    cache_dir = cache_dir or os.environ.get("LDDMLIB_CACHE")
+    wanted, yours, theirs = [], [], []
+    for name in [*set_names, *own_data]:
+        splits = paper_splits(name, *own_data.get(name, ()), paper=paper, repeats=repeats, seed=seed)
+        for (setting, fold, split), scaling in product(splits, scalings):
+            labels = {"dataset": name, "setting": setting, "scaling": scaling, "fold": fold}
+            keys = {method: (name, setting, scaling, method, fold) for method in [*own, *rival_names]}
+            wanted += list(keys.values())
+            yours.append(task(own, split, seed, labels, keep_errors=True))
+            if unknown := {rival: METHODS[rival] for rival in rival_names if keys[rival] not in known}:
+                theirs.append(task(unknown, split, seed, labels, keep_errors=True))
+
+    where: dict[str, Any] = {
+        "jobs": int(os.environ.get("LDDMLIB_JOBS", "-1")) if jobs is None else jobs,
+        "scheduler": scheduler or os.environ.get("LDDMLIB_SCHEDULER"),
+    }
+    cache = cache_dir or os.environ.get("LDDMLIB_CACHE")
     renew_workers()
-    yours = run([unit for unit in waiting if unit.method in own], progress="yours" if progress else None)
-    theirs = run(
-        [unit for unit in waiting if unit.method not in own],
-        cache_dir=Path(cache_dir) if cache_dir else None,
-        progress="rivals" if progress else None,
+    found = run_tasks(yours, progress="yours" if progress else None, **where)
+    found += run_tasks(
+        theirs, cache_dir=Path(cache) if cache else None, progress="rivals" if progress else None, **where
     )
 
-    every = pd.DataFrame(map(_key, units), columns=KEY).merge(
-        pd.concat([part for part in (stored, yours, theirs) if len(part)])
-    )
-    columns = pd.read_csv(bundled("results") / "folds" / "uci.csv", nrows=0).columns
-    every = every.reindex(columns=[*columns, "error"])
+    every = pd.DataFrame([*stored.to_dict("records"), *chain(*found)], columns=[*stored.columns, "error"])
+    every = pd.DataFrame(wanted, columns=KEY).merge(every)[every.columns]
     failures = every.loc[every.error.notna(), [*KEY, "error"]].reset_index(drop=True)
-    # Rounded as the stored rows are, so that a tie with a rival is a tie.
-    rows = read_rows(io.StringIO(rows_as_text(every.loc[every.error.isna(), columns])))
+    rows = as_stored(every.loc[every.error.isna(), stored.columns])  # so that a tie with a rival is a tie
     result = Standings(rows, failures, tuple(own), tuple(rival_names), paper, tuple(scalings))
     for sentence in result.failures_in_words():
         warnings.warn(sentence, stacklevel=2)
     return result
 
 
-def _key(unit: Unit) -> tuple[Any, ...]:
-    return tuple(getattr(unit, column) for column in KEY)
-
-
-def _score_or_error(*arguments: Any) -> Row:
+def _method(name: str, entry: Any, paper: int) -> Method:
+    """A reader's method. Nothing is known of its solver, so it is not marked exact."""
+    estimator, grid = entry if isinstance(entry, tuple) and len(entry) == 2 else (entry, {})
     try:
-        return score(*arguments)
-    except Exception as error:
-        return {"error": f"{type(error).__name__}: {error}"}
-
-
-def _entrant(name: str, entry: Any, paper: int) -> Entrant:
-    """A reader's method as the protocols run it. Nothing is known of its solver, so it is not marked exact."""
-    estimator, options = entry if isinstance(entry, tuple) and len(entry) == 2 else (entry, {})
-    try:
-        estimator, combinations = clone(estimator), list(ParameterGrid(options or {}))
+        estimator, combinations = clone(estimator), list(ParameterGrid(grid or {}))
         for settings in combinations:
             clone(estimator).set_params(**settings)
     except (TypeError, ValueError, AttributeError, RuntimeError) as error:
         raise ValueError(
             f"{name!r} must be a scikit-learn estimator, or a pair of one and its grid. {error}"
         ) from None
-    if options and paper == 2:
+    if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator):
+        raise ValueError(
+            f"{name!r} is a regressor. The papers' tables are of classifiers and metric learners."
+        )
+    if grid and paper == 2:
         warnings.warn(
             f"Paper 2 has no validation rows, so {name!r} runs without its grid. "
             "To tune it on the training rows, wrap it in GridSearchCV.",
@@ -185,24 +166,11 @@ def _entrant(name: str, entry: Any, paper: int) -> Entrant:
         )
     # scikit-learn's convention: what predicts is a classifier, whichever mixins it has or lacks.
     if hasattr(estimator, "predict"):
-        search = partial(_with_each, combinations, grid, "") if options else grid
-    elif hasattr(estimator, "transform"):
-        estimator = Pipeline([("learner", estimator), ("voter", KNN(1))])
-        search = partial(_with_each, combinations, over_dimensions, "learner__")
-    else:
-        raise ValueError(f"{name!r} needs a predict or a transform method.")
-    return Entrant(estimator, search, exact=False)
-
-
-def _with_each(
-    combinations: list[dict[str, Any]], search: Search, prefix: str, estimator: Any, X: Floats, y: Ints
-) -> Iterator[Candidates]:
-    """The candidates of `search`, for each combination of settings in turn."""
-    for settings in combinations:
-        chosen = {prefix + name: clone(value, safe=False) for name, value in settings.items()}
-        label = " ".join(f"{name}={value}" for name, value in settings.items())
-        for group in search(clone(estimator).set_params(**chosen), X, y):
-            yield group._replace(settings=[f"{label} {rest}".strip() for rest in group.settings])
+        chooses_K = isinstance(estimator, LDDM) and estimator.K == "auto" and "K" not in chain(*combinations)
+        return Method(estimator, grid=grid or {}, sizes=K_SHARES if chooses_K else (), exact=False)
+    if hasattr(estimator, "transform"):
+        return Method(estimator, grid=grid or {}, sizes=NEIGHBOURS, exact=False)
+    raise ValueError(f"{name!r} needs a predict or a transform method.")
 
 
 def _checked_data(name: str, pair: Any) -> tuple[Floats, Any]:

@@ -19,7 +19,6 @@ import psutil
 from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
-from lddmkit.experiments.workers import run_units as run_units
 from lddmkit.lifetime import end_with
 from lddmlib._resources import thread_pools
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from lddmkit.analysis.paired import corrected_t_p, holm, signed_rank_p
+from lddmkit.analysis.paired import Effect, fold_test, holm, paired_test
+from lddmkit.analysis.printed import printed_accuracies
 from lddmkit.analysis.ranks import critical_difference, friedman_p, mean_ranks
 from lddmkit.latex import latex_table
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 PLACE = ["dataset", "setting"]
 ALPHA = 0.05
+POINTS = dict.fromkeys(["gain", "low", "high"], 2)  # decimals
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -49,13 +51,7 @@ class Standings:
     scalings: tuple[str, ...]
 
     def on(self, scaling: str) -> Self:
-        """Return the standings on another form of the features.
-
-        Parameters
-        ----------
-        scaling : {"raw", "standardised"}
-            One of the `scalings` that were run.
-        """
+        """Return the standings on "raw" or "standardised" features."""
         if scaling not in self.scalings:
             raise ValueError(f"This contest ran on {' and '.join(self.scalings)} features, not {scaling!r}.")
         return replace(self, scalings=tuple(dict.fromkeys([scaling, *self.scalings])))
@@ -63,12 +59,13 @@ class Standings:
     @property
     def table(self) -> pd.DataFrame:
         """Mean test accuracy in percent: a row for each set and training size, and a column for each method."""
-        return self._folds().groupby(PLACE, sort=False).mean()
+        return self._folds().groupby(PLACE, sort=False).mean().round(2)
 
     @property
     def by_set(self) -> pd.DataFrame:
         """The table that is ranked and tested: one mean accuracy for each set and method."""
-        return self._shared_folds().groupby(PLACE, sort=False).mean().groupby("dataset", sort=False).mean()
+        by_size = self._shared_folds().groupby(PLACE, sort=False).mean()
+        return by_size.groupby("dataset", sort=False).mean().round(2)
 
     @property
     def ranks(self) -> pd.Series:
@@ -81,40 +78,54 @@ class Standings:
         by_set = self.by_set
         if by_set.shape[0] < 2 or by_set.shape[1] < 3:
             return np.nan
-        return 1.0 if by_set.round(2).nunique(axis=1).max() == 1 else friedman_p(by_set)
+        return 1.0 if by_set.nunique(axis=1).max() == 1 else friedman_p(by_set)
 
     @property
     def tests(self) -> pd.DataFrame:
-        """Each of your methods against each other method: Wilcoxon's signed-rank test over the sets.
+        """Each of your methods against each other method, by the paired test over the sets.
 
-        `gain` is the mean lead in points. `p_holm` allows for all the tests in this table.
+        `gain` is the mean lead in points, with a 95% interval from `low` to `high`. `p_holm` allows for all
+        the tests in this table.
         """
         by_set, lines = self.by_set, []
         for mine, rival in self._pairs(by_set):
             gains = (by_set[mine] - by_set[rival]).round(2)
             record = (gains > 0).sum(), (gains == 0).sum(), (gains < 0).sum()
-            lines.append((mine, rival, gains.mean(), *record, signed_rank_p(gains)))
-        tests = pd.DataFrame(lines, columns=["method", "rival", "gain", "wins", "ties", "losses", "p"])
-        return tests.assign(p_holm=holm(tests.p)).set_index(["method", "rival"])
+            lines.append((mine, rival, *record, *paired_test(gains)))
+        tests = pd.DataFrame(lines, columns=["method", "rival", "wins", "ties", "losses", *Effect._fields])
+        return tests.assign(p_holm=holm(tests.p)).round(POINTS).set_index(["method", "rival"])
 
     @property
     def tests_within_sets(self) -> pd.DataFrame:
-        """The same pairs on each set and training size: Nadeau and Bengio's t-test over the folds.
+        """The same pairs on each set and training size, by the paired test over the folds.
 
         `p_holm` allows for all the tests on that data set.
         """
-        lines = []
-        for (dataset, setting), folds in self._shared_folds().groupby(PLACE, sort=False):
-            train = float(setting.rstrip("%"))
-            test = 100 - train - (10 if self.paper == 1 else 0)  # paper 1 keeps a tenth to validate
-            for mine, rival in self._pairs(folds):
-                gains = folds[mine] - folds[rival]
-                lines.append(
-                    (dataset, setting, mine, rival, gains.mean(), corrected_t_p(gains, test / train))
-                )
-        tests = pd.DataFrame(lines, columns=[*PLACE, "method", "rival", "gain", "p"])
+        lines, n_train, n_test = [], self._folds("n_train"), self._folds("n_test")
+        for place, folds in self._shared_folds().groupby(PLACE, sort=False):
+            for pair in map(list, self._pairs(folds)):
+                train, test = (counts.loc[folds.index, pair].min(axis=1) for counts in (n_train, n_test))
+                n_rows = min(test.sum(), train.max() + test.max())  # folds can test the same rows again
+                effect = fold_test(*folds[pair].to_numpy().T, test.mean() / train.mean(), n_rows)
+                lines.append((*place, *pair, *effect))
+        tests = pd.DataFrame(lines, columns=[*PLACE, "method", "rival", *Effect._fields])
         tests["p_holm"] = tests.groupby("dataset").p.transform(holm)
-        return tests.set_index([*PLACE, "method", "rival"])
+        return tests.round(POINTS).set_index([*PLACE, "method", "rival"])
+
+    def against(self, rival: str, method: str | None = None) -> pd.DataFrame:
+        """Return a rival (`before`), your first or named method (`after`) and the rival's `printed` column.
+
+        There is a row for each set and training size, with the paired test of after against before.
+        """
+        method = method or self.methods[0]
+        if method not in self.methods or rival not in self.rivals:
+            raise ValueError(
+                f"The rivals are {self.rivals}, and your methods {self.methods}; got {rival!r}, {method!r}."
+            )
+        printed = printed_accuracies().set_index([*PLACE, "method"]).printed.unstack().get(rival, np.nan)
+        table = self.table[[rival, method]].set_axis(["before", "after"], axis=1).assign(printed=printed)
+        tests = self.tests_within_sets.query("method == @method and rival == @rival")
+        return table.join(tests.droplevel(["method", "rival"])[list(Effect._fields)])
 
     def diagram(self) -> "Figure":
         """Return the critical-difference diagram, with your methods highlighted."""
@@ -127,15 +138,30 @@ class Standings:
         return standings_diagram(ranks, critical_difference(len(ranks), n_sets), title, self.methods)
 
     def to_latex(self) -> str:
-        """Return the table and mean ranks as a LaTeX `table` that needs no package.
+        """Return each mean ± its deviation over the folds, and the mean ranks, as a LaTeX `table` that needs no package.
 
-        Each row's best is bold. A mean that lacks failed folds does not compete, since those may be the hard ones.
+        Each row's best is bold, unless it lacks failed folds, which may be the hard ones. A mark shows what
+        differs significantly from your first method.
         """
-        table, marks, ranks = self.table, self._marks(), self.ranks
+        table, spread = self.table, self._folds().groupby(PLACE, sort=False).std()
+        cells = (
+            table.map(_number) + spread.map(lambda sd: "" if np.isnan(sd) else f"±{sd:.1f}") + self._marks()
+        )
+        caption = self._caption().replace("(%)", "(%) ± its standard deviation", 1)
+        if self.methods:
+            clear = self.tests_within_sets.reset_index().query(
+                "method == @self.methods[0] and p_holm < @ALPHA"
+            )
+            for test in clear.itertuples():
+                cells.loc[(test.dataset, test.setting), test.rival] += "•" if test.gain > 0 else "◦"
+            caption += (
+                f" • Below and ◦ above {self.methods[0]}, at the 5% level: a t-test over the folds that allows "
+                "for their overlap, with Holm's correction within each set."
+            )
         complete = table.round(1).mask(self._failed())
         best = complete.eq(complete.max(axis=1), axis=0)
-        foot = ["mean rank", "", *(_number(ranks.get(name, np.nan)) for name in table)]
-        return latex_table(table.map(_number) + marks, best, ["Data set", "Train"], foot, self._caption())
+        foot = ["mean rank", "", *(_number(self.ranks.get(name, np.nan)) for name in table)]
+        return latex_table(cells, best, ["Data set", "Train"], foot, caption)
 
     def failures_in_words(self) -> list[str]:
         """Return a sentence for each method that failed on some fold, with its first error."""
@@ -167,14 +193,12 @@ class Standings:
             parts.append(f"Friedman's test over {n_sets} sets: p = {self.friedman_p:.2g}.")
         if len(tests) and n_sets == 1:
             tests = self.tests_within_sets.droplevel("dataset")
-            parts.append("One set only, so corrected t-tests over its folds, with Holm's correction:")
+            parts.append("One set only, so paired t-tests over its folds, with Holm's correction:")
         elif len(tests):
-            least = len(tests) * 2.0 ** (1 - n_sets)  # after a win on every set
-            warning = f" So few sets cannot bring any p_holm below {ALPHA}." if least >= ALPHA else ""
-            parts.append(f"Wilcoxon's tests over the {n_sets} sets, with Holm's correction.{warning}")
+            parts.append(f"Paired t-tests over the {n_sets} sets, with Holm's correction:")
         if len(tests):
-            chances = {name: tests[name].map(lambda p: _number(p, ".2g")) for name in ("p", "p_holm")}
-            parts.append(tests.assign(gain=tests.gain.map(lambda gain: _number(gain, "+z.1f")), **chances))
+            forms = dict.fromkeys(POINTS, "+z.1f") | {"p": ".2g", "p_holm": ".2g"}
+            parts.append(tests.assign(**{name: tests[name].map(_number, form=forms[name]) for name in forms}))
         return parts
 
     def _caption(self) -> str:
@@ -201,7 +225,7 @@ class Standings:
 
     def _folds(self, value: str = "accuracy") -> pd.DataFrame:
         """A row for each fold and a column for each method, with NaN where it failed."""
-        rows, failures = (f[f.scaling.isin([self.scalings[0], "any"])] for f in (self.rows, self.failures))
+        rows, failures = (f[f.scaling == self.scalings[0]] for f in (self.rows, self.failures))
         index = [*PLACE, "fold"]
         places = pd.MultiIndex.from_tuples(
             list(

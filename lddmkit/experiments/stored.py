@@ -1,33 +1,37 @@
 """The files of per-fold rows, and whether two runs agree."""
 
-from pathlib import Path
-from typing import NamedTuple
+import io
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from lddmkit.experiments.units import KEY
-
+KEY = ["dataset", "setting", "scaling", "method", "fold"]
+# The columns that say which cell a row belongs to, where an experiment has them. A cell is all its folds.
+CELL = ["dataset", "setting", "scaling", "setup", "choice", "parameter", "value", "k1", "k2", "method"]
 DRIFT = 3.0  # points by which an iterative method's mean over all folds may move between processors
-CELL = KEY[:-1]
 
 
 class Agreement(NamedTuple):
-    """Counts of cells; a cell is all the folds of one data set, setting, scaling and method."""
+    """Counts of cells, and the names of those that differ."""
 
     equal: int
     drifted: int
     different: list[str]
 
 
-def read_rows(source: Path | object) -> pd.DataFrame:
-    return pd.read_csv(
-        source, dtype=dict.fromkeys([*CELL, "chosen"], str), keep_default_na=False, na_values=[""]
-    )
+def read_rows(source: Any) -> pd.DataFrame:
+    text = dict.fromkeys([*KEY[:-1], "chosen"], str)
+    return pd.read_csv(source, dtype=text, keep_default_na=False, na_values=[""])
 
 
 def rows_as_text(rows: pd.DataFrame) -> str:
     return rows.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+
+
+def as_stored(rows: pd.DataFrame) -> pd.DataFrame:
+    """Round as the files do, so that fresh and stored rows lead to the same tables."""
+    return read_rows(io.StringIO(rows_as_text(rows)))
 
 
 def agreement(fresh: pd.DataFrame, stored: pd.DataFrame) -> Agreement:
@@ -35,9 +39,8 @@ def agreement(fresh: pd.DataFrame, stored: pd.DataFrame) -> Agreement:
 
     A fold's drift is noise, so the mean of a quarter of the stored folds may drift twice as far.
     """
-    fresh, stored = (rows.assign(line=rows.groupby(KEY).cumcount()) for rows in (fresh, stored))
-    before = fresh[[*KEY, "line"]].merge(stored, how="left").reindex(columns=fresh.columns)
-    fresh = fresh.reset_index(drop=True)
+    cell, fresh = [column for column in CELL if column in fresh], fresh.reset_index(drop=True)
+    before = fresh[[*cell, "fold"]].merge(stored, how="left").reindex(columns=fresh.columns)
     same = np.ones(len(fresh), dtype=bool)
     for column in fresh:
         if pd.api.types.is_float_dtype(fresh[column]):  # stored to six digits, of which the last may flip
@@ -48,11 +51,10 @@ def agreement(fresh: pd.DataFrame, stored: pd.DataFrame) -> Agreement:
             same &= (
                 (fresh[column] == before[column]) | (fresh[column].isna() & before[column].isna())
             ).to_numpy()
-    shift = fresh["accuracy"] - before["accuracy"]
-    cells = fresh.assign(same=same, shift=shift).groupby(CELL, sort=False)
+    cells = fresh.assign(same=same, shift=fresh.accuracy - before.accuracy).groupby(cell, sort=False)
     equal = cells["same"].all()
-    share = cells.size() / stored.groupby(CELL).size().reindex(equal.index)
-    moved = cells["shift"].agg(lambda s: abs(s.mean(skipna=False)))
+    share = cells.size() / stored.groupby(cell).size().reindex(equal.index)
+    moved = cells["shift"].agg(lambda shifts: abs(shifts.mean(skipna=False)))
     drifted = ~equal & ~cells["exact"].all() & (moved <= DRIFT / np.sqrt(share))
-    different = [" ".join(cell) for cell in equal.index[~equal & ~drifted]]
+    different = [" ".join(map(str, names)) for names in equal.index[~equal & ~drifted]]
     return Agreement(int(equal.sum()), int(drifted.sum()), different)

@@ -1,14 +1,23 @@
-"""The splits of paper 1's experiments on synthetic data (§6.1-6.2). A fold is one draw of the data."""
+"""The experiments on generated data (§6.1-6.2 of paper 1). A fold is one draw of the rows."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import product
+from typing import Any
 
 import numpy as np
 
-from lddmkit.choices import TEST_SPREADS
-from lddmkit.experiments.protocols import Part, Split, outcomes
-from lddmkit.experiments.units import Row, seed_for
-from lddmkit.scoring.entrant import Entrant
+from lddmkit.experiments import generators, setups
+from lddmkit.experiments.runner import Task
+from lddmkit.experiments.scoring import task
+from lddmkit.experiments.splits import Part, Split, seed_for
 from lddmlib.datasets import make_multimodal, make_noisy
+
+Tasks = Iterator[Task]
+# The paper gives no numbers for its generators. Of the 6 and the 12 that we tried, these brought the eight
+# rivals closest to their printed figures. They redraw Tables 1 and 2, and decide nothing.
+MULTIMODAL_GAP = 3.5
+NOISY_GAP, TEST_SPREAD = 10.0, 0.75
 
 
 def multimodal_split(gap: float, seed: int) -> Split:
@@ -19,32 +28,61 @@ def multimodal_split(gap: float, seed: int) -> Split:
     )
 
 
-def noisy_split(noise: float, gap: float, seed: int) -> Split:
-    """400 noisy rows to train and 100 to validate; 100 clean ones, spread a little wider, to test."""
+def noisy_split(noise: float, seed: int) -> Split:
+    """400 noisy rows to train and 100 to validate; 100 clean ones, with another spread, to test."""
     return Split(
-        Part(*make_noisy(400, noise=noise, gap=gap, seed=seed_for(seed, "train"))),
-        Part(*make_noisy(100, noise=noise, gap=gap, seed=seed_for(seed, "validation"))),
-        Part(*make_noisy(100, noise=0, gap=gap, spread=1.1, seed=seed_for(seed, "test"))),
+        Part(*make_noisy(400, noise=noise, gap=NOISY_GAP, seed=seed_for(seed, "train"))),
+        Part(*make_noisy(100, noise=noise, gap=NOISY_GAP, seed=seed_for(seed, "validation"))),
+        Part(*make_noisy(100, noise=0, gap=NOISY_GAP, spread=TEST_SPREAD, seed=seed_for(seed, "test"))),
     )
 
 
-def score_at_each_spread(noise: float, gap: float, draw: int, method: Entrant, seed: int) -> list[Row]:
-    """One fit on the noisy data serves every spread of the test rows, so each spread gets a row."""
-    train, validation, _ = noisy_split(noise, gap, draw)
-    tests = [
-        make_noisy(100, noise=0, gap=gap, spread=spread, seed=seed_for(draw, "test"))
-        for spread in TEST_SPREADS
-    ]
-    test = Part(*map(np.concatenate, zip(*tests, strict=True)))
-    notes, right = outcomes(
-        Split(train, validation, test), replace(method, test_budget=None, describe=None), "raw", seed
-    )
-    by_spread = {column: 100 * marks.reshape(len(tests), -1).mean(axis=1) for column, marks in right.items()}
-    return [
-        {
-            "dataset": f"gap={gap}, spread={spread}",
-            **{column: values[i] for column, values in by_spread.items()},
-            **notes,
-        }
-        for i, spread in enumerate(TEST_SPREADS)
-    ]
+def multimodal(repeats: int, seed: int) -> Tasks:
+    """Table 1. LDDM comes first, so that a notebook's check is quick."""
+    methods = setups.as_published("table 4")
+    for draw, some in product(range(repeats), ({"LDDM": methods.pop("LDDM")}, methods)):
+        labels = {"dataset": "multimodal", "setting": "as published", "scaling": "raw", "fold": draw}
+        yield task(some, multimodal_split(MULTIMODAL_GAP, seed_for(seed, draw)), seed, labels)
+
+
+def noise(percents: tuple[int, ...], repeats: int, seed: int) -> Tasks:
+    """Table 2, where LDDM has K = 0.1 n; and the K above 0.5 n that the paper expects to be perfect."""
+    methods = setups.as_published("table 4")
+    lddm = methods.pop("LDDM")
+    lddms = {"LDDM": replace(lddm, sizes=(0.1,)), "LDDM, K = 0.6 n": replace(lddm, sizes=(0.6,))}
+    for percent, draw, some in product(percents, range(repeats), (lddms, methods)):
+        labels = {"dataset": "noisy", "setting": f"{percent}%", "scaling": "raw", "fold": draw}
+        yield task(some, noisy_split(percent / 100, seed_for(seed, draw)), seed, labels)
+
+
+def noise_surface(vicinities: tuple[int, ...], repeats: int, seed: int) -> Tasks:
+    """Figure 6b: LDDM at 10% noise, by the sizes of its vicinity."""
+    lddm = replace(setups.as_published("table 4")["LDDM"], sizes=(0.1,))
+    for k1, k2, draw in product(vicinities, vicinities, range(repeats)):
+        labels = {"dataset": "noisy", "setting": "10%", "scaling": "raw", "k1": k1, "k2": k2, "fold": draw}
+        methods = {"LDDM": setups.changed(lddm, k1=k1, k2=k2)}
+        yield task(methods, noisy_split(0.1, seed_for(seed, draw)), seed, labels)
+
+
+def mode_family(n_problems: int, seed: int) -> Tasks:
+    """Random problems whose classes have several modes."""
+    return _family("modes", generators.draw_mode_problem, setups.mode_methods(), n_problems, seed)
+
+
+def noise_family(n_problems: int, seed: int) -> Tasks:
+    """Random problems with wrong labels."""
+    return _family("wrong labels", generators.draw_noise_problem, setups.noise_methods(), n_problems, seed)
+
+
+def _family(
+    name: str, draw: Callable[..., dict[str, Any]], methods: setups.Methods, count: int, seed: int
+) -> Tasks:
+    for number in range(count):
+        rng = np.random.default_rng(seed_for(seed, name, number))
+        problem = draw(number, rng)
+        X, y = generators.sample(problem, 1100, rng)
+        if "kind" in problem:  # the 500 test rows keep their true classes
+            y[:600] = generators.mislabel(X[:600], y[:600], problem["kind"], rng)
+        split = Split(*(Part(X[rows], y[rows]) for rows in np.split(np.arange(1100), [400, 600])))
+        labels = {"dataset": f"problem {number}", "setting": name, "scaling": "standardised", "fold": 0}
+        yield task(methods, split, seed, labels | problem)

@@ -1,64 +1,116 @@
-"""Units that measure time and memory. They run one at a time, on one core unless they say otherwise."""
+"""The experiments that measure time and memory. They run one at a time, on one core unless they say otherwise."""
 
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
 from sklearn.base import clone
 
-from lddmkit.experiments.protocols import Split, prepare
-from lddmkit.experiments.units import Row
-from lddmkit.scoring.entrant import Entrant
+from lddmkit.experiments.runner import Task, hardware
+from lddmkit.experiments.scoring import Row, prepare, seeded, tested_rows
+from lddmkit.experiments.setups import Methods, as_published
+from lddmkit.experiments.splits import Part, Split, paper_splits, seed_for
+from lddmkit.methods import Method
+from lddmlib import LDDM
 from lddmlib.datasets import make_multimodal, make_waveform
 
+Tasks = Iterator[Task]
 
-def seconds(work: Callable[[], object]) -> float:
-    """The best wall time of up to five runs; long work runs once, since noise matters less there."""
+
+def paper1_times(sets: Sequence[str], repeats: int, seed: int) -> Tasks:
+    """Tables 6 and 7."""
+    for name in sets:
+        for setting, fold, split in paper_splits(name, repeats=repeats, seed=seed, stratified=False):
+            methods = as_published("table 4", "table 5", n_classes=len(set(split.train.y)))
+            yield from _timed(methods, split, seed, {"dataset": name, "setting": setting, "fold": fold})
+
+
+def paper2_times(sets: Sequence[str], repeats: int, seed: int) -> Tasks:
+    """Paper 2's Table 2."""
+    methods = {name: as_published("paper 2")[name] for name in ("LMNN", "ITML", "Multi-ML")}
+    for name in sets:
+        for setting, fold, split in paper_splits(name, paper=2, repeats=repeats, seed=seed):
+            yield from _timed(methods, split, seed, {"dataset": name, "setting": setting, "fold": fold})
+
+
+def growth(ns: Sequence[int], ds: Sequence[int], repeats: int, seed: int) -> Tasks:
+    """Fit on n rows of d features, and predict 500. One of the two is varied at a time."""
+    methods = {name: as_published("table 4")[name] for name in ("LDDM", "DANN", "LMNN")}
+    shapes = [("n", n, 20) for n in ns] + [("d", 1000, d) for d in ds]
+    for (varied, n, d), draw in product(shapes, range(repeats)):
+        split = _cut(*make_multimodal(n + 500, n_features=d, seed=seed_for(seed, draw)), n)
+        yield from _timed(
+            methods, split, seed, {"dataset": "multimodal", "varied": varied, "n": n, "d": d, "fold": draw}
+        )
+
+
+def scaling(largest: int, seed: int) -> Tasks:
+    """LDDM on generated waveform data, by the number of rows, of focal samples and of workers."""
+    cases: list[tuple[str, int, dict[str, Any]]] = [
+        *(("size", n, {}) for n in (800, 4000)),
+        *(("size", n, {"n_focals": 200}) for n in (800, 4000, 40000)),
+        *(("workers", n, {"n_jobs": jobs}) for n, jobs in product((800, 4000), (1, 2))),
+        *(("focals", n, {"n_focals": m}) for n, m in product((800, 4000), (10, 30, 100, 300, 1000, 4000))),
+    ]
+    for varied, n, settings in cases:
+        if n <= largest:
+            labels = {"dataset": "waves", "varied": varied, "n": n, "n_jobs": settings.get("n_jobs", 1)}
+            labels |= {"n_focals": min(settings.get("n_focals", n), n), "fold": 0}
+            split = _cut(*make_waveform(n + 2000, seed=seed_for(seed, 0)), n)
+            methods = {"LDDM": Method(LDDM(K=0.1, uncovered="nearest", **settings))}
+            yield from _timed(methods, split, seed, labels, trace=varied == "size")
+
+
+def time_method(method: Method, split: Split, seed: int, labels: Row, trace: bool) -> list[Row]:
+    """One fit, and one prediction of the test rows (scaled up, if they were sampled). `trace` adds the fit's memory."""
+    split = prepare(split, "raw")
+    model, test = seeded(method.classifier(), seed), tested_rows(method, split, seed)
+    if method.sizes:
+        model.set_params(K=method.sizes[0])  # so that the time is of one fit, with no search
+    clone(model).fit(np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 2).predict(
+        [[0, 0]]
+    )  # compiles
+    with parallel_config(backend="threading"):  # a task's own workers would otherwise take turns
+        row = labels | {"train_s": _seconds(lambda: model.fit(*split.train))}
+    right: list[float] = []
+    row["test_s"] = _seconds(lambda: right.append(model.score(*test))) * len(split.test.y) / len(test.y)
+    row |= {"accuracy": 100 * right[0], "subsampled": len(test.y) < len(split.test.y)}
+    if trace:
+        tracemalloc.start()
+        clone(model).fit(*split.train)
+        row["peak_mb"] = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+    return [row]
+
+
+def _timed(methods: Methods, split: Split, seed: int, labels: Row, trace: bool = False) -> Tasks:
+    for name, method in methods.items():
+        arguments = {
+            "method": replace(method, is_quick=Method.is_quick),
+            "split": split,
+            "seed": seed,
+            "trace": trace,
+        }
+        arguments["labels"] = labels | {"method": name, "hardware": hardware()}
+        yield Task(
+            time_method, arguments, f"{name} on {labels['dataset']}", 1 + len(split.train.y) ** 2 / 1e6
+        )
+
+
+def _cut(X: Any, y: Any, n: int) -> Split:
+    return Split(Part(X[:n], y[:n]), Part(X[:0], y[:0]), Part(X[n:], y[n:]))
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    """The best wall time of up to three runs; long work runs once, since noise matters less there."""
     times: list[float] = []
-    while len(times) < 5 and sum(times) < 0.1:
+    while len(times) < 3 and sum(times) < 0.05:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
     return min(times)
-
-
-def time_split(make_split: Callable[..., Split], method: Entrant, scaling: str, seed: int, *data: Any) -> Row:
-    """One fit with default settings, and one prediction of the test rows (scaled up, if they were thinned)."""
-    whole = make_split(*data)
-    model, (train, _, test) = prepare(whole, method, scaling, seed)
-    _warm_up(model)
-    train_s = seconds(lambda: model.fit(*train))
-    test_s = seconds(lambda: model.predict(test.X)) * len(whole.test.y) / len(test.y)
-    return {"train_s": train_s, "test_s": test_s, "subsampled": len(test.y) < len(whole.test.y)}
-
-
-def time_growth(estimator: Any, n: int, d: int, seed: int) -> Row:
-    """Fit on n rows of d features, and predict 500."""
-    X, y = make_multimodal(n + 500, n_features=d, seed=seed)
-    model = clone(estimator)
-    _warm_up(model)
-    train_s = seconds(lambda: model.fit(X[:n], y[:n]))
-    return {"n": n, "d": d, "train_s": train_s, "test_s": seconds(lambda: model.predict(X[n:]))}
-
-
-def time_scaling(estimator: Any, n: int, seed: int, *, trace: bool = False) -> Row:
-    """Time and accuracy on generated waveform data; with `trace`, a second fit gives the peak of its arrays."""
-    X, y = make_waveform(n + 2000, seed=seed)
-    model = clone(estimator)
-    _warm_up(model)
-    row = {"n": n, "train_s": seconds(lambda: model.fit(X[:n], y[:n])), "n_focals": len(model.focal_indices_)}
-    row |= {"test_s": seconds(lambda: model.predict(X[n:])), "accuracy": 100 * model.score(X[n:], y[n:])}
-    if trace:
-        tracemalloc.start()
-        clone(estimator).fit(X[:n], y[:n])
-        row["peak_mb"] = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-    return row
-
-
-def _warm_up(model: Any) -> None:
-    """Load the compiled kernels before the clock starts."""
-    X = np.random.default_rng(0).normal(size=(24, 2))
-    clone(model).fit(X, np.arange(24) % 2).predict(X[:2])

@@ -19,18 +19,7 @@ def bound_against_error(
 ) -> Figure:
     """Return a figure of bounds against n, on log axes: solid as far as the measurements go, dotted beyond.
 
-    Parameters
-    ----------
-    ns
-        Numbers of training rows, ascending.
-    bounds
-        Each curve's values at `ns`, under its VC dimension or its name.
-    measured
-        The bounded quantity, indexed by the number of training rows.
-    quantity
-        The label of the vertical axis.
-    title
-        The figure's title.
+    `bounds` has each curve's values at `ns`, under its VC dimension or its name. `measured` is indexed by n.
     """
     canvas, ax = figure(height=3.6)
     last = np.searchsorted(ns, measured.index.max())

@@ -13,19 +13,6 @@ def class_map(ax: Axes, points: Floats, y: Ints, title: str, *, close: int | Non
     """Draw the rows that y labels, and the query if `points` has one more row.
 
     With `close`, show only the square around the query that holds that many rows.
-
-    Parameters
-    ----------
-    ax
-        The axes to draw on.
-    points
-        Points in the plane, shape (n, 2) or (n + 1, 2).
-    y
-        The n classes: 1 is positive, 0 negative.
-    title
-        The title.
-    close
-        How many rows the close view holds.
     """
     rows = points[: len(y)]
     scatter_classes(ax, rows, np.where(y, "positive", "negative"), s=26 if close else 7)

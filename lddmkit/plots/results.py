@@ -9,9 +9,9 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lddmkit.plots.style import DIVERGING, MARKERS, colour_of, figure
+from lddmkit.plots.style import COLOURS, DIVERGING, MARKERS, colour_of, figure
 
-__all__ = ["curve_panels", "curves", "difference_map", "dots", "intervals", "legend_below", "rank_diagram"]
+__all__ = ["curves", "difference_map", "dots", "effects", "legend_below", "rank_diagram"]
 
 # For series that are not methods, such as two training sizes. No method has any of these.
 NEUTRAL = ["#1B3A5C", "#A9745A", "#5FA8A0", "#C49A2C", "#9A9A9A", "#B98BB4"]
@@ -22,16 +22,7 @@ def dots(
 ) -> None:
     """A line for each row of the table, with a mark for each column. A column "printed" is a black bar.
 
-    Parameters
-    ----------
-    ax : Axes
-        Where to draw.
-    table : DataFrame
-        The values.
-    xlabel : str
-        What they are.
-    errors : DataFrame, optional
-        Half the length of each mark's error bar. The marks are then staggered, so that none hides another.
+    `errors` has half the length of each mark's error bar. The marks are then staggered, so that none hides another.
     """
     places, names = np.arange(len(table)), table.columns.drop("printed", errors="ignore")
     if errors is None:
@@ -57,44 +48,20 @@ def dots(
     ax.set(xlabel=xlabel, ylim=(len(table) - 0.4, -0.6))
 
 
-def intervals(ax: Axes, values: pd.Series, low: pd.Series, high: pd.Series, **axis: Any) -> None:
-    """A dot and an interval for each method, in the method's colour.
-
-    Parameters
-    ----------
-    ax : Axes
-        Where to draw.
-    values : Series
-        The dots, by method.
-    low : Series
-        Where the intervals begin.
-    high : Series
-        Where they end.
-    **axis
-        Labels and limits, as for `Axes.set`.
-    """
-    places, colours = np.arange(len(values)), [colour_of(name) for name in values.index]
-    ax.hlines(places, low, high, colors=colours, linewidth=2)
-    ax.scatter(values, places, s=36, c=colours, zorder=3)
-    _stripes(ax, len(values))
-    ax.set_yticks(places, _labels(values.index))
-    ax.set(ylim=(len(values) - 0.4, -0.6), **axis)
+def effects(ax: Axes, table: pd.DataFrame, xlabel: str) -> None:
+    """A dot at each row's `gain`, and a line from its `low` to its `high`. A clear gain is blue, a clear loss red."""
+    places = np.arange(len(table))
+    colours = np.select([table.low > 0, table.high < 0], COLOURS[:2], "#555555")
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.hlines(places, table.low, table.high, colors=colours, linewidth=2)
+    ax.scatter(table.gain, places, s=30, c=colours, zorder=3)
+    _stripes(ax, len(table))
+    ax.set_yticks(places, _labels(table.index))
+    ax.set(xlabel=xlabel, ylim=(len(table) - 0.4, -0.6))
 
 
 def curves(ax: Axes, means: pd.DataFrame, spread: pd.DataFrame | None = None, **axis: Any) -> None:
-    """A curve for each column, against the index.
-
-    Parameters
-    ----------
-    ax : Axes
-        Where to draw.
-    means : DataFrame
-        The values.
-    spread : DataFrame, optional
-        How much to shade on either side.
-    **axis
-        Labels and limits, as for `Axes.set`.
-    """
+    """A curve for each column, against the index, with `spread` shaded on either side. `axis` is as for `Axes.set`."""
     for number, (name, colour) in enumerate(zip(means, _colours(means.columns), strict=True)):
         ax.plot(means[name].dropna(), marker=MARKERS[number % 8], markersize=4, label=name, color=colour)
         if spread is not None:
@@ -103,62 +70,8 @@ def curves(ax: Axes, means: pd.DataFrame, spread: pd.DataFrame | None = None, **
     ax.set(**axis)
 
 
-def curve_panels(
-    scores: pd.DataFrame, across: str, methods: list[str], xlabel: str, beside: str = "LDDM"
-) -> Figure:
-    """A small panel for each method: its mean accuracy, a band of one deviation, and another method's mean.
-
-    Parameters
-    ----------
-    scores : DataFrame
-        A row for each draw, with the columns `method`, `accuracy` and the one named by `across`.
-    across : str
-        The column for the horizontal axis.
-    methods : list of str
-        The panels. A variant, such as "LDDM, no projection", has its method's colour.
-    xlabel : str
-        What `across` is.
-    beside : str, default="LDDM"
-        The method that is dashed in every panel.
-
-    Returns
-    -------
-    Figure
-    """
-    groups = scores.groupby([across, "method"]).accuracy
-    means, spread = groups.mean().unstack(), groups.std().fillna(0).unstack()
-    n_rows = -(-len(methods) // 4)
-    dashed = "--" if len(means) > 1 else "_"  # a line through one point would not show
-    canvas, axes = figure(n_rows, 4, height=0.7 + 1.55 * n_rows, sharex=True, sharey=True)
-    for ax, name in zip(axes.flat, methods, strict=False):
-        colour, mean = colour_of(name.split(",")[0]), means[name]
-        ax.plot(
-            means[beside], dashed, color=colour_of(beside), linewidth=1, label=f"{beside}, for comparison"
-        )
-        ax.plot(mean, "o-", color=colour, markersize=3)
-        ax.fill_between(
-            mean.index, mean - spread[name], mean + spread[name], color=colour, alpha=0.2, linewidth=0
-        )
-        ax.set(title=name, xticks=[tick for tick in means.index if tick == round(tick)] or None)
-        ax.tick_params(labelbottom=True)
-    for ax in axes.flat[len(methods) :]:
-        ax.set_visible(False)
-    canvas.supxlabel(xlabel, fontsize=10)
-    canvas.supylabel("test accuracy (%)", fontsize=10)
-    canvas.legend(*axes.flat[0].get_legend_handles_labels(), loc="outside upper right")
-    return canvas
-
-
 def legend_below(canvas: Figure, columns: int = 4) -> None:
-    """One legend for all panels.
-
-    Parameters
-    ----------
-    canvas : Figure
-        The figure.
-    columns : int, default=4
-        Entries in each line.
-    """
+    """One legend for all panels."""
     entries = {
         label: handle
         for ax in canvas.axes
@@ -170,23 +83,7 @@ def legend_below(canvas: Figure, columns: int = 4) -> None:
 def difference_map(
     differences: pd.DataFrame, label: str, *, limit: float = 15, marks: pd.DataFrame | None = None
 ) -> Figure:
-    """A heat map centred on zero, with each cell's value.
-
-    Parameters
-    ----------
-    differences : DataFrame
-        The values.
-    label : str
-        What they are.
-    limit : float, default=15
-        The value at which the colour is strongest.
-    marks : DataFrame, optional
-        Text to follow each value. A cell marked "?" is in doubt, and is grey whatever its value.
-
-    Returns
-    -------
-    Figure
-    """
+    """A heat map centred on zero, with each cell's value and its mark. A cell marked "?" is in doubt, and grey."""
     canvas, ax = figure(height=1.9 + 0.26 * max(len(differences), 6))  # room for the side labels
     text = differences.map(lambda value: f"{round(value, 0) + 0.0:+.0f}".replace("+0", "0"))
     doubted = pd.DataFrame(False, text.index, text.columns) if marks is None else marks == "?"
@@ -223,19 +120,7 @@ def difference_map(
 
 
 def rank_diagram(ax: Axes, ranks: pd.Series, critical: float, title: str) -> None:
-    """Demšar's diagram: methods on an axis of mean rank; a bar joins those that the test cannot tell apart.
-
-    Parameters
-    ----------
-    ax : Axes
-        Where to draw.
-    ranks : Series
-        Each method's mean rank.
-    critical : float
-        The critical difference.
-    title : str
-        What was ranked.
-    """
+    """Demšar's diagram: methods on an axis of mean rank; a bar joins those that the test cannot tell apart."""
     ranks = ranks.sort_values(kind="stable")
     n, values = len(ranks), ranks.to_numpy()
     reach = np.searchsorted(values, values + critical, side="right") - 1

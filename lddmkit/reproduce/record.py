@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from lddmkit.experiments.cache import LIBRARIES, source_hash
+from lddmkit.experiments.runner import code_versions
 from lddmkit.experiments.stored import read_rows
 from lddmkit.locks import locked
 from lddmlib import __version__
@@ -35,9 +35,9 @@ def describe(
             "recomputed": [name for name in sets if name not in missing],
             "copied_from_reference": [name for name in sets if name in missing],
         }
-    versions = {"lddmlib": __version__, "source": source_hash(("lddmkit.experiments.catalogue",))[:12]}
+    versions = {"lddmlib": __version__, "source": code_versions()["source"]}
     versions |= {"python": platform.python_version()}
-    versions |= {name: version(name) for name in (*LIBRARIES, "pandas", "matplotlib")}
+    versions |= {name: version(name) for name in (*("numpy", "scipy", "scikit-learn", "numba"), "pandas", "matplotlib")}
     return {
         "profile": profile,
         "parameters": json.loads(json.dumps(_without_paths(dict(parameters)), default=repr)),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from lddmkit.claims import readme
+from lddmkit.reproduce import readme
 from lddmkit.experiments.run import unavailable
 from lddmkit.reproduce.kernels import Kernels
 from lddmkit.reproduce.notebooks import execute, select

@@ -14,17 +14,6 @@ def make_multimodal(
     So one negative mode lies between the positive ones and the other outside them. The row runs along
     the diagonal, so that no single feature gives it away. With the default gap, the modes overlap a
     little, as the paper's account of its Figure 3 implies: the best possible accuracy is 96.6%.
-
-    Parameters
-    ----------
-    n_samples
-        The number of rows.
-    gap
-        The distance between neighbouring means.
-    n_features
-        The number of features.
-    seed
-        Seeds the random draws.
     """
     mode = np.arange(check_count("n_samples", n_samples, 4)) % 4
     position = check_number("gap", gap, 0) * (mode - 1.5)
@@ -44,21 +33,7 @@ def make_noisy(
 
     The paper calls the classes far apart, and expects a perfect score to be possible: with the default
     gap the best is 99.9%. For its test set, use `noise=0` and a `spread` a little above 1.
-
-    Parameters
-    ----------
-    n_samples
-        The number of rows.
-    noise
-        The share of each class that is drawn from the other's Gaussian.
-    gap
-        The distance between the two means.
-    spread
-        The Gaussians' standard deviation.
-    n_features
-        The number of features.
-    seed
-        Seeds the random draws.
+    `noise` is the share of each class that is drawn from the other's Gaussian, and `spread` the Gaussians' deviation.
     """
     y = np.arange(check_count("n_samples", n_samples, 2)) % 2
     rng = np.random.default_rng(seed)
@@ -75,13 +50,6 @@ def make_waveform(n_samples: int = 5000, *, seed: int = 0) -> tuple[Floats, Ints
     """Return rows and classes from the waveform set's generator (Breiman, Friedman, Olshen and Stone, 1984).
 
     Each class is a random blend of two of three triangular waves over 21 points, plus unit noise.
-
-    Parameters
-    ----------
-    n_samples
-        The number of rows.
-    seed
-        Seeds the random draws.
     """
     rng = np.random.default_rng(seed)
     waves = np.maximum(6 - np.abs(np.arange(1, 22) - np.array([[7], [15], [11]])), 0)

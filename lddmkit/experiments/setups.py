@@ -1,0 +1,126 @@
+"""The methods of the two set-ups, and the papers' own with one thing changed.
+
+*As published* follows the papers' text, and their printed numbers where the text is silent. *Fair* is
+`METHODS` as it stands, which gives every method equal care.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from lddmkit.methods import METHODS, Method, joining
+from lddmlib import KNN, LDDM, LDDMPlus
+from lddmlib.arrays import Floats
+
+Methods = dict[str, Method]
+
+
+def changed(method: Method, **settings: Any) -> Method:
+    return replace(method, estimator=clone(method.estimator).set_params(**settings))
+
+
+def fair(*tables: str) -> Methods:
+    return {name: METHODS[name] for name in joining(*tables)}
+
+
+def as_published(*tables: str, n_classes: int = 2) -> Methods:
+    """No shrinkage. A learned metric serves 1-NN, which takes one of several tied rows, and chooses only its dimension."""
+    settings: dict[str, dict[str, Any]] = {
+        **{
+            name: {"shrinkage": 0.0}
+            for name in ("Xing", "LFDA", "LMNN", "LDA", "Mahalanobis", "DANN", "i-DANN")
+        },
+        **{name: {"learner__shrinkage": 0.0, "uncovered": "nearest"} for name in joining("table 5")[-3:]},
+        "mLMNN": {"shrinkage": 0.0, "start__shrinkage": 0.0, "n_clusters": n_classes},
+        "LDDM": {"uncovered": "nearest"},
+        # These three are inferred from the printed columns.
+        "kNN": {"n_neighbors": 1, "ties": "first"},
+        "Euclidean": {"ties": "first"},
+        "Decision tree": {"min_samples_split": 10},
+    }
+    methods = {}
+    for name, method in fair(*tables).items():
+        chooses_K = "uncovered" in settings.get(name, {})
+        plain = replace(method, grid={}, sizes=method.sizes if chooses_K else (), ties="first")
+        methods[name] = changed(plain, **settings.get(name, {}))
+    return methods
+
+
+def mode_methods() -> Methods:
+    """The fair set-up, without the slow iterated forms and the forest."""
+    left_out = ("i-DANN", "i-ADAMENN", "Random forest")
+    return {name: method for name, method in fair("table 4", "controls").items() if name not in left_out}
+
+
+def noise_methods() -> Methods:
+    """Those, and three as paper 1 ran them on wrong labels: LDDM with K = 0.1 n, and two metrics under 1-NN."""
+    published = as_published("table 4")
+    return mode_methods() | {
+        "LDDM, as published": replace(published["LDDM"], sizes=(0.1,)),
+        "LFDA, as published": published["LFDA"],
+        "LMNN, as published": published["LMNN"],
+    }
+
+
+class PurityVote(LDDM):
+    """Eq. 9 read as a vote for the focal sample's class alone, which gets the clique's purity."""
+
+    def vote(self, ballots: Any) -> Floats:
+        return super().vote(ballots) * np.eye(len(self.classes_))[ballots.label]
+
+
+def lddm_choices(lddm: Method) -> Methods:
+    """What paper 1 leaves open, decided the other way."""
+    other = "widen" if lddm.estimator.uncovered == "nearest" else "nearest"
+    return {
+        f"uncovered queries: {other}": changed(lddm, uncovered=other),
+        "Eq. 9 as purity": replace(lddm, estimator=PurityVote(**lddm.estimator.get_params())),
+    }
+
+
+# Each contradicts paper 1's text, so none enters an answer.
+ABLATIONS: dict[str, list[float]] = {
+    "drop_energy": [0.5, 0.95, 1.0],
+    "beta": [0.0, 0.5, 2.0],
+    "k1": [0.03, 0.5],
+    "k2": [0.02, 0.4],
+    "K": [0.02, 0.6],
+}
+
+MULTIML_CHOICES: dict[str, dict[str, Any]] = {
+    "none": {},
+    "largest weight decides": {"combine": "max"},
+    "divergence as printed": {"direction": "printed"},
+    "margin ρ = 0.1": {"rho": 0.1},
+    "margin ρ = 1": {"rho": 1.0},
+    "nearest centre (a departure)": {"voter": "centre"},
+}
+
+
+def self_tuned(n_features: int) -> Methods:
+    """LDDMPlus, built up from LDDM one change at a time, and the classifiers that a practitioner would try."""
+
+    def searched(estimator: Any, **grid: Any) -> Any:
+        return make_pipeline(
+            StandardScaler(), GridSearchCV(estimator, grid, cv=StratifiedKFold(3, shuffle=True))
+        )
+
+    gammas = np.array([0.03, 0.1, 0.3, 1, 3]) / n_features
+    return {
+        "LDDM": Method(make_pipeline(StandardScaler(), LDDM())),
+        "learned weights": Method(LDDMPlus(n_steps=0, locality=0, views="rotated")),
+        "global metric": Method(LDDMPlus(locality=0, views="rotated")),
+        "second view": Method(LDDMPlus(locality=0)),
+        "LDDMPlus": Method(LDDMPlus()),
+        "SVM": Method(searched(SVC(), C=[1, 10, 100, 1000], gamma=gammas), exact=False),
+        "Random forest": Method(RandomForestClassifier(300)),
+        "Gradient boosting": METHODS["Gradient boosting"],
+        "k-NN": Method(searched(KNN(), n_neighbors=[1, 3, 5, 9, 15, 25])),
+    }

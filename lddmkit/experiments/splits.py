@@ -1,0 +1,121 @@
+"""How rows are split into those that train, those that choose settings, and those that test."""
+
+import zlib
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lddmkit.folds import deal_in_order
+from lddmlib._validation import check_count
+from lddmlib.arrays import Floats
+from lddmlib.datasets import load
+
+
+class Part(NamedTuple):
+    """Some rows of a table: their features `X` and their classes `y`."""
+
+    X: Floats
+    y: Any
+
+
+class Split(NamedTuple):
+    """The rows that `train`, those that choose settings (`validation`) and those that `test`, each a `Part`."""
+
+    train: Part
+    validation: Part
+    test: Part
+
+
+def seed_for(*key: object) -> int:
+    """A seed that depends on what is computed, never on the order of execution."""
+    return zlib.crc32(repr(key).encode())
+
+
+def ten_fold(X: Floats, y: Any, *, n_train: int, rotation: int, seed: int, stratified: bool = True) -> Split:
+    """Paper 1 (§6.3): fold number `rotation` validates, the next `n_train` folds train, and the rest test.
+
+    Stratified folds have the classes in proportion. Plain ones have ⌊N/10⌋ rows each, in shuffled order,
+    as the printed means imply. For the very folds behind our tables, use `paper_splits`.
+    """
+    shuffled = np.random.default_rng(seed).permutation(len(y))
+    if stratified:
+        rows, folds = np.arange(len(y)), deal_in_order(y, shuffled, 10)
+    else:
+        rows = shuffled[: len(y) // 10 * 10]
+        folds = np.arange(len(rows)) % 10
+    place = (folds - rotation) % 10
+    parts = ((place >= 1) & (place <= n_train), place == 0, place > n_train)
+    return Split(*(Part(X[rows[part]], y[rows[part]]) for part in parts))
+
+
+def random_70_30(X: Floats, y: Any, *, seed: int) -> Split:
+    """Paper 2 (§4). It has no validation rows, so every method runs with its defaults."""
+    train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [round(0.7 * len(y))])
+    return Split(*(Part(X[rows], y[rows]) for rows in (train, train[:0], test)))
+
+
+def four_fold(X: Floats, y: Any, *, fold: int, seed: int, most: int) -> Split:
+    """A quarter of each class tests, and at most `most` of the other rows train. Methods tune themselves."""
+    shuffled = np.random.default_rng(seed).permutation(len(y))
+    others = np.roll(shuffled, -fold * len(y) // 4)
+    test = shuffled[deal_in_order(y, shuffled, 4)[shuffled] == fold]
+    train = others[~np.isin(others, test)][:most]
+    return Split(*(Part(X[rows], y[rows]) for rows in (train, train[:0], test)))
+
+
+def paper_splits(
+    name: str,
+    X: Any = None,
+    y: Any = None,
+    *,
+    paper: int = 1,
+    repeats: int | None = None,
+    seed: int = 0,
+    stratified: bool = True,
+) -> Iterator[tuple[str, int, Split]]:
+    """The very splits on which the stored rows were scored, with the features unscaled.
+
+    Parameters
+    ----------
+    name : str
+        A data set of `lddmlib.datasets`, or the name of your own. It has a part in seeding the folds.
+    X, y : array-like, optional
+        Your own features and classes. By default the named set is loaded.
+    paper : {1, 2}, default=1
+        Paper 1's ten folds at two training sizes, or paper 2's random 70/30 splits.
+    repeats : int, optional
+        Rotations or splits. By default the paper's: 10 or 50. Past ten rotations, the folds are dealt again.
+    seed : int, default=0
+        The seed of the run. The reference run has 0.
+    stratified : bool, default=True
+        Paper 1's folds in the fair set-up, which `contest` shares. False gives those of "as published".
+
+    Returns
+    -------
+    iterator of (str, int, Split)
+        The `setting` and the `fold` of the stored rows, and the split.
+
+    Examples
+    --------
+    >>> setting, fold, (train, validation, test) = next(paper_splits("iris"))
+    >>> setting, fold, len(train.y), len(validation.y), len(test.y)
+    ('10%', 0, 15, 15, 120)
+    """
+    if paper not in (1, 2):
+        raise ValueError(f"paper must be 1 or 2; got {paper!r}.")
+    if (X is None) != (y is None) or (X is not None and len(X) != len(y)):
+        raise ValueError("Give both X and y, with one class for each row, or neither.")
+    X, y = load(name) if X is None else (np.asarray(X, dtype=float), np.asarray(y))
+    folds = range({1: 10, 2: 50}[paper] if repeats is None else check_count("repeats", repeats))
+    seed = check_count("seed", seed, 0)
+    if paper == 2:
+        return (("70%", fold, random_70_30(X, y, seed=seed_for(seed, name, fold))) for fold in folds)
+
+    def rotated(n_train: int, fold: int) -> Split:
+        deal = seed_for(seed, name, fold // 10)
+        return ten_fold(X, y, n_train=n_train, rotation=fold % 10, seed=deal, stratified=stratified)
+
+    sizes = (4 if name == "soybean" else 1, 8)
+    return ((f"{10 * size}%", fold, rotated(size, fold)) for size, fold in product(sizes, folds))

@@ -1,0 +1,129 @@
+"""The experiments on real data. Each function lists its tasks: which methods meet which splits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from lddmkit.experiments import setups
+from lddmkit.experiments.generators import mislabel
+from lddmkit.experiments.runner import Task
+from lddmkit.experiments.scoring import task
+from lddmkit.experiments.setups import Methods, as_published, changed, fair
+from lddmkit.experiments.splits import Part, Split, four_fold, paper_splits, seed_for
+from lddmkit.methods import METHODS
+from lddmlib.datasets import load
+from lddmlib.datasets.uci import car_coded
+
+Tasks = Iterator[Task]
+Sets = Sequence[str]
+
+
+def _on_splits(
+    methods: Methods, name: str, scaling: str, seed: int, more: dict[str, Any] | None = None, **how: Any
+) -> Tasks:
+    for setting, fold, split in paper_splits(name, seed=seed, **how):
+        labels = {"dataset": name, "setting": setting, "scaling": scaling, **(more or {}), "fold": fold}
+        yield task(methods, split, seed, labels)
+
+
+def uci_published(sets: Sets, repeats: int, seed: int) -> Tasks:
+    """Paper 1's Tables 4 and 5, on raw features. LDDM also runs on standardised ones."""
+    for name in sets:
+        methods = as_published("table 4", "table 5", n_classes=len(set(load(name)[1])))
+        for scaling, some in {"raw": methods, "standardised": {"LDDM": methods["LDDM"]}}.items():
+            yield from _on_splits(some, name, scaling, seed, repeats=repeats, stratified=False)
+
+
+def uci(sets: Sets, repeats: int, seed: int) -> Tasks:
+    """Table 4's methods and the controls, in the fair set-up. `contest` also reads the rows on raw features."""
+    methods = {"kNN": METHODS["kNN"]} | fair("table 4", "controls")
+    for name in sets:
+        yield from _on_splits(methods, name, "standardised", seed, repeats=repeats)
+        if name != "waveform":  # its features share one scale, and it costs as much as the rest together
+            yield from _on_splits(methods, name, "raw", seed, repeats=repeats)
+
+
+def uci_choices(sets: Sets, repeats: int, seed: int) -> Tasks:
+    """LDDM in either set-up, with one open choice made the other way."""
+    published, fairly = as_published("table 4")["LDDM"], METHODS["LDDM"]
+    for name, (setup, lddm) in product(sets, {"as published": published, "fair": fairly}.items()):
+        for choice, method in setups.lddm_choices(lddm).items():
+            methods, more = {"LDDM": method}, {"setup": setup, "choice": choice}
+            if setup == "fair":
+                methods["LDDM, no metric"] = changed(method, drop_energy=None)
+            how = {"repeats": repeats, "stratified": setup == "fair"}
+            yield from _on_splits(methods, name, "standardised", seed, more, **how)
+
+
+def car_codings(repeats: int, seed: int) -> Tasks:
+    """1-NN and LDDM as published, with car's categories turned into numbers in two other ways."""
+    X, y = load("car")
+    methods = {name: as_published("table 4", "table 5")[name] for name in ("kNN", "LDDM")}
+    for coding, scaling in product(("alphabetical", "one column each"), ("raw", "standardised")):
+        how = {"X": car_coded(X, coding), "y": y, "repeats": repeats, "stratified": False}
+        name = "kNN" if scaling == "raw" else "LDDM"
+        yield from _on_splits({name: methods[name]}, "car", scaling, seed, {"choice": coding}, **how)
+
+
+def ionosphere_mixup(repeats: int, seed: int) -> Tasks:
+    """The table that a loader sees if it takes the first column, not the last, for the label."""
+    X, y = load("ionosphere")
+    how = {"X": np.column_stack([X[:, 1:], y == y[0]]), "y": X[:, 0], "repeats": repeats, "stratified": False}
+    return _on_splits(as_published("table 4", "table 5"), "ionosphere", "raw", seed, **how)
+
+
+def ablations(sets: Sets, repeats: int, seed: int) -> Tasks:
+    """LDDM in the fair set-up, with one of the paper's settings changed."""
+    for name, (parameter, values) in product(sets, setups.ABLATIONS.items()):
+        for value in values:
+            method = changed(METHODS["LDDM"], **{parameter: value})
+            methods = {"LDDM": replace(method, sizes=()) if parameter == "K" else method}
+            more = {"parameter": parameter, "value": value}
+            yield from _on_splits(methods, name, "standardised", seed, more, repeats=repeats)
+
+
+def noise_real(sets: Sets, repeats: int, seed: int) -> Tasks:
+    """The fair set-up at 80%, with a quarter of the training and validation labels wrong."""
+    for name in sets:
+        for setting, fold, (train, validation, test) in paper_splits(name, repeats=repeats, seed=seed):
+            if setting == "80%":
+                rng = np.random.default_rng(seed_for(seed, "mislabel", name, fold))
+                X, y = (np.concatenate(both) for both in zip(train, validation, strict=True))
+                wrong = np.split(mislabel(X, y, "at random", rng), [len(train.y)])
+                split = Split(Part(train.X, wrong[0]), Part(validation.X, wrong[1]), test)
+                labels = {"dataset": name, "setting": setting, "scaling": "standardised", "fold": fold}
+                yield task(setups.noise_methods(), split, seed, labels)
+
+
+def multiml_published(sets: Sets, repeats: int, seed: int) -> Tasks:
+    """Paper 2's Table 1, on raw features."""
+    methods = as_published("paper 2")
+    methods["Covariance, not inverted"] = changed(methods["Mahalanobis"], invert=False)
+    for name in sets:
+        yield from _on_splits(methods, name, "raw", seed, paper=2, repeats=repeats)
+
+
+def multiml(sets: Sets, repeats: int, seed: int) -> Tasks:
+    """The same methods in the fair set-up. `contest` also reads the rows on raw features."""
+    for name, scaling in product(sets, ("standardised", "raw")):
+        yield from _on_splits(fair("paper 2"), name, scaling, seed, paper=2, repeats=repeats)
+
+
+def multiml_choices(sets: Sets, repeats: int, seed: int) -> Tasks:
+    """Multi-ML and its base metric alone, with one open choice made another way."""
+    for name, (choice, settings) in product(sets, setups.MULTIML_CHOICES.items()):
+        whole = changed(METHODS["Multi-ML"], **settings)
+        methods = {"Multi-ML": whole, "base metric": changed(whole, max_submetrics=0)}
+        yield from _on_splits(methods, name, "raw", seed, {"choice": choice}, paper=2, repeats=repeats)
+
+
+def plus(sets: Sets, repeats: int, seed: int) -> Tasks:
+    """LDDMPlus and its rivals, on at most 500 rows. Past four repeats, the quarters are dealt again."""
+    for name, fold in product(sets, range(repeats)):
+        split = four_fold(*load(name), fold=fold % 4, seed=seed_for(seed, "plus", name, fold // 4), most=500)
+        labels = {"dataset": name, "setting": "75%", "scaling": "raw", "fold": fold}
+        work = task(setups.self_tuned(split.train.X.shape[1]), split, seed, labels)
+        yield work._replace(cost=5 * work.cost)  # each method searches, or grows trees

@@ -1,0 +1,22 @@
+"""The README's answers, written from the stored results. `make refresh` updates them, and a test compares."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from lddmlib._files import bundled
+
+BLOCK = re.compile(r"(?<=<!-- findings -->\n).*(?=<!-- end of findings -->)", re.DOTALL)
+
+
+def findings(folder: str = "notebooks/") -> str:
+    """Return the reference run's answers as a list. Each question links to its evidence, under `folder`."""
+    return "".join(
+        f"{row.number}. **[{row.question}]({folder}{row.notebook}.ipynb#{row.heading.replace(' ', '-')})** {row.answer}\n"
+        for row in pd.read_csv(bundled("results") / "claims.csv").itertuples()
+    )
+
+
+def update(readme: Path) -> None:
+    readme.write_bytes(BLOCK.sub(lambda _: f"\n{findings()}\n", readme.read_text(encoding="utf-8")).encode())
