@@ -4,13 +4,16 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 
-from lddmkit.plots.style import mark_query, scatter_classes
+from lddmkit.plots.style import mark_query, scatter_classes, zoom
 from lddmlib.arrays import Floats, Ints
 
 
-def draw_neighbourhood(ax: Axes, X: Floats, y: Ints, query: Floats, A: Floats, k: int) -> None:
-    """Ring the query's nearest rows, and outline all points that are as near."""
+def draw_neighbourhood(
+    ax: Axes, X: Floats, y: Ints, query: Floats, A: Floats, k: int, window: float | None = None
+) -> Ints:
+    """Ring and return the query's k nearest rows under A, and outline all points that are as near."""
     to_round = np.linalg.cholesky(A)
     distances = np.linalg.norm((X - query) @ to_round, axis=1)
     nearest = np.argsort(distances)[:k]
@@ -22,6 +25,9 @@ def draw_neighbourhood(ax: Axes, X: Floats, y: Ints, query: Floats, A: Floats, k
     ax.scatter(X[nearest, 0], X[nearest, 1], s=90, label=f"its {k} nearest", **ring)
     ax.plot(*(query + circle @ np.linalg.inv(to_round)).T, color="black", linewidth=1, label="equally far")
     ax.set(aspect="equal", xlabel="feature 1", ylabel="feature 2")
+    if window:
+        zoom(ax, query, window)
+    return nearest
 
 
 def draw_directions(ax: Axes, origin: Floats, directions: Floats, names: list[str]) -> None:
@@ -32,3 +38,9 @@ def draw_directions(ax: Axes, origin: Floats, directions: Floats, names: list[st
             "", tuple(origin + upwards), tuple(origin), arrowprops={"arrowstyle": "-|>", "color": "black"}
         )
         ax.annotate(name, tuple(origin + 1.15 * upwards), ha="center", va="center")
+
+
+def draw_strokes(ax: Axes, X: Floats, directions: Floats) -> None:
+    """Draw a short line through each row, along that row's own direction."""
+    strokes = list(np.stack([X - directions, X + directions], axis=1))
+    ax.add_collection(LineCollection(strokes, colors="black", linewidths=0.6, zorder=0))

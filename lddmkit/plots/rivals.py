@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from lddmkit.methods import METHODS, joining
 from lddmkit.plots.results import legend_below
-from lddmkit.plots.style import COLOURS, figure, mark_query, scatter_classes
+from lddmkit.plots.style import COLOURS, figure, mark_query, scatter_classes, zoom
 from lddmlib.arrays import Floats, Ints
 from lddmlib.datasets import toy_data
 
@@ -22,11 +22,16 @@ def classifiers() -> dict[str, Any]:
     return {name: METHODS[name].classifier(n_neighbors=3) for name in joining("toys")}
 
 
-def neighbourhoods_figure(X: Floats, y: Ints, query: Floats, metrics: dict[str, Floats], k: int) -> Figure:
-    """Return a panel for each metric, which rings the query's nearest rows and outlines all points as near."""
-    height = 1.4 + 4.5 / len(metrics)  # the panels keep their shape, and the text needs the rest
-    canvas, axes = figure(1, len(metrics), height=height, sharex=True, sharey=True, squeeze=False)
-    grid = _grid(400)
+def neighbourhoods_figure(
+    X: Floats, y: Ints, query: Floats, metrics: dict[str, Floats], k: int, window: float = REACH
+) -> Figure:
+    """Return a panel for each metric, which rings the query's k nearest rows and outlines all points as near.
+
+    The metrics are named by their titles. Each is a (2, 2) matrix, or a stack with one for each class.
+    """
+    width = 0.5 + 2.5 * len(metrics)
+    canvas, axes = figure(1, len(metrics), height=3.1, width=width, sharex=True, sharey=True, squeeze=False)
+    grid = query + _grid(400) * window / REACH
     for ax, (name, metric) in zip(axes.flat, metrics.items(), strict=True):
         stack = metric.reshape(-1, 2, 2)
         per_row = stack[y if len(stack) > 1 else np.zeros_like(y)]
@@ -40,7 +45,8 @@ def neighbourhoods_figure(X: Floats, y: Ints, query: Floats, metrics: dict[str, 
             *X[near].T, s=45, facecolors="none", edgecolors="black", linewidths=0.7, label=f"{k} nearest"
         )
         mark_query(ax, query)
-        ax.set(aspect="equal", xlabel="feature 1", ylabel="feature 2", ylim=(-1.6, 1.6))
+        ax.set(aspect="equal", xlabel="feature 1", ylabel="feature 2")
+        zoom(ax, query, window)
         ax.set_title(f"{name}\n{np.sum(y[near] == 0)} of class 0, {np.sum(y[near] == 1)} of class 1")
         ax.label_outer()
     legend_below(canvas)

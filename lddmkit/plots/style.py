@@ -65,3 +65,9 @@ def mark_query(ax: Axes, point: ArrayLike, label: str = "query") -> None:
     """Draw the point that is to be classified."""
     x, y = np.ravel(point)
     ax.scatter(x, y, s=190, marker="*", color=COLOURS[7], edgecolors="black", zorder=5, label=label)
+
+
+def zoom(ax: Axes, point: ArrayLike, window: float) -> None:
+    """Show only what lies within `window` of a point, across, and three quarters as far up and down."""
+    x, y = np.ravel(point)
+    ax.set(xlim=(x - window, x + window), ylim=(y - 0.75 * window, y + 0.75 * window))

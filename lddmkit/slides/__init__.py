@@ -42,7 +42,8 @@ def deck(source: Path) -> str:
         raise ValueError(
             f"no cell of {source} has the Slide Type “Slide”. Set it in JupyterLab's property inspector."
         )
-    exporter = HTMLExporter(raw_template=(HERE / "deck.html").read_text(encoding="utf-8"))
+    colours = {"CSSHTMLHeaderPreprocessor": {"style": "default"}}  # Jupyter's own need its style sheets
+    exporter = HTMLExporter(config=colours, raw_template=(HERE / "deck.html").read_text(encoding="utf-8"))
     resources = {"mathjax": MATHJAX.read_text(encoding="utf-8"), "title": source.stem}
     return exporter.from_notebook_node(notebook, resources)[0]
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from lddmlib.arrays import Floats, Ints
 
-TOYS = ("stripes", "tracks", "patches", "sandwich", "rings", "chequers")
+TOYS = ("sandwich", "stripes", "rings", "chequers", "tracks", "patches")
 TILT = np.array([[0.94, 0.34], [-0.34, 0.94]])  # 20°, so that neither feature alone shows the classes
 
 
