@@ -24,7 +24,7 @@ test: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest -q -n 2 --dist worksteal --doctest-modules lddmlib lddmkit tests
+	$(BIN)/pytest -q -n 2 -p no:nbval --dist worksteal --doctest-modules lddmlib lddmkit tests
 	$(BIN)/pytest -q -n 2 --dist loadscope --nbval --nbval-current-env --nbval-cell-timeout 300 notebooks
 
 test-versions: test-oldest test-newest
@@ -38,7 +38,7 @@ test-oldest test-newest: export NUMBA_CACHE_DIR = $(abspath $(ENVS))/$*/numba
 test-oldest test-newest: test-%:
 	test -d $(ENVS)/$* || $(UV) venv --python $(INTERPRETER) $(ENVS)/$*
 	$(UV) pip install --quiet --compile-bytecode --python $(ENVS)/$* --upgrade --resolution $(RESOLUTION) -e '.[test]'
-	$(ENVS)/$*/bin/pytest -q -n 2 --dist worksteal --doctest-modules lddmlib lddmkit tests
+	$(ENVS)/$*/bin/pytest -q -n 2 -p no:nbval --dist worksteal --doctest-modules lddmlib lddmkit tests
 	$(ENVS)/$*/bin/pytest -q -n 2 --dist loadscope --nbval-lax --nbval-current-env --nbval-cell-timeout 300 notebooks
 
 pins:

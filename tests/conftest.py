@@ -2,6 +2,7 @@ import pytest
 from sklearn.base import is_classifier
 from sklearn.pipeline import make_pipeline
 
+import lddmkit.cli  # noqa: F401  (it spares nbformat seconds of imports)
 import lddmlib
 
 ESTIMATORS = {name: (name, {}) for name in lddmlib.__all__}

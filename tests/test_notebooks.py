@@ -1,6 +1,7 @@
 """What nbval takes on trust about the committed notebooks, and what the index promises."""
 
 import re
+from functools import cache
 
 import nbformat
 import numpy as np
@@ -8,13 +9,13 @@ import pytest
 
 from lddmkit.plots.digest import digest
 from lddmkit.plots.style import figure
-from lddmkit.reproduce.index import index_page, index_rows
 from lddmkit.reproduce.notebooks import parameters_of, select
 from lddmlib._files import bundled
 
 NOTEBOOKS = {path.stem: path for path in select(None)}
 
 
+@cache
 def code_cells(name):
     return [cell for cell in nbformat.read(NOTEBOOKS[name], 4).cells if cell.cell_type == "code"]
 
@@ -51,14 +52,19 @@ def test_parameters_are_documented_and_used(name):
         assert any(re.search(rf"\b{parameter}\b", cell.source) for cell in rest)
 
 
-def test_index_covers_every_table_figure_and_theorem():
-    items = {item.rstrip("ab") for item, _, _ in index_rows()}
+def test_index_leads_to_every_table_figure_and_theorem():
+    index = (bundled("results") / "index.md").read_text(encoding="utf-8")
     counts = {"1, Table ": 7, "1, Figure ": 6, "1, Theorem 5.": 4, "2, Table ": 2, "2, Figure ": 1}
-    assert items == {
-        f"Paper {kind}{number}" for kind, count in counts.items() for number in range(1, count + 1)
+    items = {f"{kind}{number}" for kind, count in counts.items() for number in range(1, count + 1)}
+    assert set(re.findall(r"^\| Paper (.+?)[ab]? \|", index, re.MULTILINE)) == items
+    for name, saved in re.findall(r"notebooks/(\w+)\.ipynb#(?:figure|table)-(\w+)", index):
+        assert any(f'"{saved}"' in cell.source for cell in code_cells(name)), f"{name} saves no {saved}"
+    files = {
+        f"{kind}/{path.name}"
+        for kind in ("figures", "tables")
+        for path in (bundled("results") / kind).glob("paper*")
     }
-    assert all((bundled("results") / file).is_file() for _, _, file in index_rows())
-    assert (bundled("results") / "index.md").read_text(encoding="utf-8") == index_page()
+    assert set(re.findall(r"\(((?:figures|tables)/.+?)\)", index)) == files
 
 
 @pytest.mark.parametrize("draw", ["plot", "scatter", "bar", "fill_between", "image", "mesh"])

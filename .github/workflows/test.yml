@@ -28,10 +28,12 @@ jobs:
           cache-dependency-path: constraints.txt
       - if: runner.os == 'Linux'
         run: make test PYTHON=python
+        env:
+          CHROMIUM: google-chrome
       # The stored outputs were printed on Linux, so elsewhere nbval only runs the notebooks and their own checks.
       - if: runner.os != 'Linux'
         shell: bash
         run: |
           python -m pip install -c constraints.txt -e '.[test]'
-          python -m pytest -q -n 2 --dist worksteal --doctest-modules lddmlib lddmkit tests
+          python -m pytest -q -n 2 -p no:nbval --dist worksteal --doctest-modules lddmlib lddmkit tests
           python -m pytest -q -n 2 --dist loadscope --nbval-lax --nbval-current-env --nbval-cell-timeout 300 notebooks

@@ -13,7 +13,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--only", nargs="+", action="extend", metavar="NOTEBOOK", help="run only these, by number or name")
     add("--seed", type=int, metavar="N", help="seed of the splits and synthetic data (default: 0)")
     add("--jobs", type=int, default=-1, metavar="N", help="worker processes (default: one for each core)")
-    add("--scheduler", metavar="ADDRESS", help="run the experiments on this Dask scheduler's workers")
+    add(
+        "--scheduler",
+        default="",
+        metavar="ADDRESS",
+        help="run the experiments on this Dask scheduler's workers",
+    )
     add(
         "-p",
         "--parameter",

@@ -2,32 +2,44 @@
 
 import hashlib
 import json
+import os
 import platform
-from collections.abc import Collection, Mapping
-from contextlib import AbstractContextManager
+import shutil
+from collections.abc import Collection
+from contextlib import AbstractContextManager, ExitStack, suppress
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from lddmkit.experiments.runner import code_versions
 from lddmkit.experiments.stored import read_rows
-from lddmkit.locks import locked
 from lddmlib import __version__
 
 Record = dict[str, Any]
 FOLDERS = ("results", "executed")
 
 
-def claim(out: Path) -> AbstractContextManager[None]:
-    """Hold the folder for one run, or refuse if another has it."""
-    return locked(out / ".lock", or_refuse=f"Another run is writing to {out}. Wait, or choose another --out.")
+def claim(out: Path) -> AbstractContextManager[Any]:
+    """Hold the folder for one run, or refuse if another has it. The system lets go however the run ends."""
+    try:
+        return FileLock(out / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise BlockingIOError(f"Another run is writing to {out}. Wait, or choose another --out.") from None
 
 
 def describe(
-    results: Path, profile: str, parameters: Mapping[str, Any], notebooks: list[str], missing: Collection[str]
+    results: Path, profile: str, parameters: dict[str, Any], notebooks: list[str], missing: Collection[str]
 ) -> Record:
     """The record of a run that wrote `results`. It has no time and no path, so equal runs have equal records."""
+    parameters = json.loads(json.dumps(parameters, default=repr))
+    for name in {"file", "new_file"} & set(parameters):  # notebook 15's, known by name and content
+        file = Path(parameters[name]).expanduser()
+        parameters[name] = {"name": file.name, "sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
+    versions = {"lddmlib": __version__, "python": platform.python_version()} | code_versions()
+    versions |= {name: version(name) for name in ("pandas", "matplotlib")}
     experiments = {}
     for file in sorted([*results.glob("folds/*.csv"), *results.glob("timings/*.csv")]):
         sets = list(read_rows(file).dataset.unique())
@@ -35,70 +47,58 @@ def describe(
             "recomputed": [name for name in sets if name not in missing],
             "copied_from_reference": [name for name in sets if name in missing],
         }
-    versions = {"lddmlib": __version__, "source": code_versions()["source"]}
-    versions |= {"python": platform.python_version()}
-    versions |= {name: version(name) for name in (*("numpy", "scipy", "scikit-learn", "numba"), "pandas", "matplotlib")}
-    return {
-        "profile": profile,
-        "parameters": json.loads(json.dumps(_without_paths(dict(parameters)), default=repr)),
-        "versions": versions,
-        "notebooks": notebooks,
-        "experiments": experiments,
-    }
+    settings = {"profile": profile, "parameters": parameters, "versions": versions}
+    return settings | {"notebooks": notebooks, "experiments": experiments}
 
 
-def publish(staging: Path, out: Path, record: Record) -> None:
-    """Move a finished run into `out`: beside what is there if that had the same settings, or else in its place."""
+def publish(staging: Path, out: Path, record: Record, *, add: bool = True) -> None:
+    """Put a finished run in the place of the last, adding that one's other files if it had the same settings."""
     try:
-        earlier = json.loads((out / "results" / "run.json").read_bytes())
-        obstacle = _difference(earlier, record)
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        obstacle = "have no record of their settings"
-    if obstacle:
-        set_aside(out, obstacle)
-    else:
-        record = record | {
-            "notebooks": sorted({*earlier["notebooks"], *record["notebooks"]}),
-            "experiments": dict(sorted((earlier["experiments"] | record["experiments"]).items())),
-        }
-    files = [path for path in staging.rglob("*") if path.is_file()]
+        last = json.loads((out / "results" / "run.json").read_bytes())
+        keep_because = _difference(last, record) if add else "are replaced by a whole run"
+    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+        keep_because = "have no record of their settings"
+    if not keep_because:
+        record["notebooks"] = sorted({*last["notebooks"], *record["notebooks"]})
+        record["experiments"] = dict(sorted((last["experiments"] | record["experiments"]).items()))
+        for file in (path for name in FOLDERS for path in (out / name).rglob("*") if path.is_file()):
+            if not (new := staging / file.relative_to(out)).exists():
+                new.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(file, new)
+            elif file.suffix == ".ipynb" and _sources(file) != _sources(new):
+                keep_because = f"include an edited {file.name}"
     (staging / "results" / "run.json").write_bytes(f"{json.dumps(record, indent=2)}\n".encode())
-    # Each file is renamed into place, so none is half written; the record goes last, so it never claims too much.
-    for file in [*files, staging / "results" / "run.json"]:
-        target = out / file.relative_to(staging)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        file.replace(target)
+
+    # Whole folders are renamed, and renamed back if one is locked. A kill in this instant deletes nothing.
+    earlier = next(path for number in count(1) if not (path := out / "earlier" / str(number)).exists())
+    earlier.mkdir(parents=True)
+    moves = [(out / name, earlier / name) for name in FOLDERS if (out / name).exists()]
+    with ExitStack() as undo:
+        undo.callback(os.removedirs, earlier)
+        for source, target in [*moves, *((staging / name, out / name) for name in FOLDERS)]:
+            undo.callback(source.rename(target).rename, source)
+        undo.pop_all()
+    if moves and keep_because:
+        print(f"The results that were in {out} {keep_because}. They are now in {earlier}.")
+    else:
+        earlier.rename(staging / "replaced")
+        with suppress(OSError):  # it holds other runs
+            earlier.parent.rmdir()
 
 
-def set_aside(out: Path, reason: str) -> None:
-    """Move an earlier run's folders, whole, into a new one under `out/earlier`, and say so."""
-    folders = [out / name for name in FOLDERS if any((out / name).glob("*"))]
-    if folders:
-        place = next(path for number in count(1) if not (path := out / "earlier" / str(number)).exists())
-        place.mkdir(parents=True)
-        for folder in folders:
-            folder.rename(place / folder.name)
-        print(f"The results that were in {out} {reason}. They are now in {place}.")
-
-
-def _difference(earlier: Record, record: Record) -> str | None:
-    if earlier["profile"] != record["profile"]:
-        return f"are of the {earlier['profile']} profile"
+def _difference(last: Record, record: Record) -> str | None:
+    if last["profile"] != record["profile"]:
+        return f"are of the {last['profile']} profile"
     for part in ("parameters", "versions"):
-        names = sorted(
-            n for n in {*earlier[part], *record[part]} if earlier[part].get(n) != record[part].get(n)
-        )
-        if names:
-            return f"were made with other {part} ({', '.join(names)})"
-    for name in sorted({*earlier["experiments"]} & {*record["experiments"]}):
-        if earlier["experiments"][name] != record["experiments"][name]:
+        if names := [n for n in last[part] | record[part] if last[part].get(n) != record[part].get(n)]:
+            return f"were made with other {part} ({', '.join(sorted(names))})"
+    for name, sets in last["experiments"].items():
+        if record["experiments"].get(name, sets) != sets:
             return f"had other data sets recomputed for {name}"
     return None
 
 
-def _without_paths(parameters: dict[str, Any]) -> dict[str, Any]:
-    """Notebook 15's `file` is known by its name and its content."""
-    if parameters.get("file"):
-        file = Path(parameters["file"]).expanduser()
-        parameters["file"] = {"name": file.name, "sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
-    return parameters
+def _sources(notebook: Path) -> list[str] | None:
+    with suppress(ValueError, LookupError, TypeError):  # damaged, and so kept like an edited one
+        return ["".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]]
+    return None

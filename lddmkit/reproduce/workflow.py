@@ -1,24 +1,30 @@
-"""The steps of a reproduction: refuse bad requests, run into a staging folder, publish, compare."""
+"""The steps of a reproduction: refuse bad requests, run into a staging folder, compare, publish."""
 
 import ast
+import logging
 import os
 import shutil
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
+from nbclient.exceptions import DeadKernelError
+from papermill.exceptions import PapermillExecutionError
 
 from lddmkit.experiments.run import Run, unavailable
 from lddmkit.experiments.runner import connect
 from lddmkit.reproduce.comparison import compare_with_reference
-from lddmkit.reproduce.index import index_page
-from lddmkit.reproduce.notebooks import parameters_of, select
+from lddmkit.reproduce.notebooks import execute, parameters_of, select
 from lddmkit.reproduce.record import claim, describe, publish
-from lddmkit.reproduce.schedule import run_all
 from lddmlib._files import bundled
 from lddmlib.datasets import NAMES
 from lddmlib.datasets.download import data_folder
+
+Notebooks = Mapping[Path, Mapping[str, Any]]  # each with its parameters' defaults
+UNHARMED = "Earlier results are untouched, and finished work is cached."
 
 
 def reproduce(
@@ -27,13 +33,11 @@ def reproduce(
     only: Sequence[str] | None,
     given: Mapping[str, str],
     jobs: int,
-    scheduler: str | None,
+    scheduler: str,
+    *,
+    add: bool = True,
 ) -> bool:
-    """Write `out/results` and `out/executed`, and return False if the results contradict the reference run.
-
-    What the two folders held stays in place until every notebook has succeeded. If it came from other
-    settings, it is then moved to `out/earlier`.
-    """
+    """Write `out/results` and `out/executed`, and return False if the results contradict the reference run."""
     out, notebooks = out.resolve(), {path: parameters_of(path) for path in select(only)}
     parameters = _checked_parameters(given, notebooks)
     if out / "results" == bundled("results"):
@@ -43,41 +47,77 @@ def reproduce(
     if scheduler:
         with connect(scheduler):
             print(f"Experiments run on the workers of {scheduler}; timings are taken here.")
-
     runs_experiments = any("profile" in defaults for defaults in notebooks.values())
-    wanted = parameters.get("sets") or (NAMES if profile == "full" and runs_experiments else [])
-    missing = unavailable(wanted)
-    environment = {
+    missing = unavailable(parameters.get("sets") or (NAMES if profile == "full" and runs_experiments else []))
+    environment = _without_avx512() | {
         "LDDMLIB_CACHE": str(out / ".cache"),
         "LDDMLIB_DATA": str(data_folder()),  # so that no notebook waits for a download that just failed
         "LDDMLIB_JOBS": str(jobs),
-        "LDDMLIB_SCHEDULER": scheduler or "",
-        **_without_avx512(),
+        "LDDMLIB_SCHEDULER": scheduler,
     }
     changed = {
         name: value
         for name, value in sorted(parameters.items())
         if any(defaults.get(name, value) != value for defaults in notebooks.values())
     }
-    staging = out / ".staging"
-    results = staging / "results"
+    staging, results = out / ".staging", out / ".staging" / "results"
     with claim(out):
         shutil.rmtree(staging, ignore_errors=True)
         (staging / "executed").mkdir(parents=True)
         results.mkdir()
-        run_all(notebooks, parameters | {"profile": profile, "out_dir": str(results)}, environment, staging)
-        (results / "index.md").write_bytes(index_page().encode())
+        shutil.copyfile(bundled("results") / "index.md", results / "index.md")
+        parameters |= {"profile": profile, "out_dir": str(results)}
+        _execute_all(notebooks, staging / "executed", parameters, environment, jobs)
         lines, agrees = ["Not compared with the reference run: the parameters differ."], True
         if not changed:
             lines, agrees = compare_with_reference(results, missing, whole=profile == "full")
-        publish(staging, out, describe(results, profile, changed, [path.stem for path in notebooks], missing))
-        shutil.rmtree(staging)
+        publish(
+            staging, out, describe(results, profile, changed, [p.stem for p in notebooks], missing), add=add
+        )
+        shutil.rmtree(staging, ignore_errors=True)
     print(
-        f"\nTables and figures: {out / 'results'}\nExecuted notebooks: {out / 'executed'}", *lines, sep="\n"
+        f"\nTables and figures: {out / 'results'}",
+        f"Executed notebooks: {out / 'executed'}",
+        *lines,
+        sep="\n",
     )
     for name, reason in missing.items():
         print(f"NOT recomputed: {name}{'' if changed else '; its stored rows stand in'}. {reason}")
     return agrees
+
+
+def _execute_all(
+    notebooks: Notebooks, folder: Path, parameters: dict[str, Any], environment: dict[str, str], jobs: int
+) -> None:
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)  # a failure is reported once, below
+    # A notebook with a profile fills the cores or measures times, so it runs alone. The others run side by side.
+    alone = [path for path in notebooks if "profile" in notebooks[path]]
+    order, start = [path for path in notebooks if path not in alone] + alone, time.monotonic()
+
+    def run(path: Path) -> None:
+        minutes = (time.monotonic() - start) / 60
+        print(f"[{order.index(path) + 1}/{len(order)}, {minutes:.1f} min] {path.stem}\n", end="", flush=True)
+        try:
+            execute(
+                path,
+                folder / path.name,
+                {n: v for n, v in parameters.items() if n in notebooks[path]},
+                environment,
+            )
+        except PapermillExecutionError as error:
+            if error.ename == "DataUnavailableError":  # none of the sets that were asked for can be had
+                raise ValueError(error.evalue) from None
+            failure = f"{path.stem} failed. {error.ename}: {error.evalue}\nSee {folder / path.name}."
+            raise SystemExit(f"{failure}\n{UNHARMED}") from None
+        except DeadKernelError:
+            raise SystemExit(
+                f"{path.stem} failed: its kernel died, perhaps for want of memory.\n{UNHARMED}"
+            ) from None
+
+    Parallel(jobs, prefer="threads")(delayed(run)(path) for path in order if path not in alone)
+    for path in alone:
+        run(path)
+    print(f"All notebooks ran in {(time.monotonic() - start) / 60:.1f} minutes.")
 
 
 def _without_avx512() -> dict[str, str]:
@@ -90,9 +130,7 @@ def _without_avx512() -> dict[str, str]:
     }
 
 
-def _checked_parameters(
-    given: Mapping[str, str], notebooks: Mapping[Path, Mapping[str, Any]]
-) -> dict[str, Any]:
+def _checked_parameters(given: Mapping[str, str], notebooks: Notebooks) -> dict[str, Any]:
     """papermill only warns of an unknown parameter, and would run for minutes without it."""
     known = sorted({name for defaults in notebooks.values() for name in defaults} - {"profile", "out_dir"})
     parameters = {}
