@@ -12,8 +12,8 @@ from pathlib import Path
 from joblib import Parallel, delayed
 from papermill.exceptions import PapermillExecutionError
 
-from lddmkit.reproduce import readme
 from lddmkit.experiments.run import unavailable
+from lddmkit.reproduce import readme
 from lddmkit.reproduce.notebooks import execute, select
 from lddmkit.reproduce.workflow import reproduce
 from lddmlib._files import bundled

@@ -9,13 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from lddmkit.cli import main
-from lddmkit.experiments.stored import read_rows
-from lddmkit.reproduce import notebooks, record, workflow
+from lddmkit.reproduce import comparison, notebooks, record, workflow
 from lddmlib._files import bundled
 
 
@@ -37,20 +37,24 @@ def course(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run(course, tmp_path, monkeypatch):
-    """The command with no kernels: each notebook writes its seed, and a stored row of iris and of soybean."""
+    """The command with no kernels: each notebook writes its seed, and the rows of a small reference run."""
 
     def execute(path, target, parameters, environment):
         results = Path(parameters["out_dir"])
         (results / f"{path.stem}.txt").write_text(str(parameters.get("seed", 0)))
         (results / "folds").mkdir(exist_ok=True)
-        run.rows.to_csv(results / "folds" / stored.name, index=False)
+        run.rows.to_csv(results / "folds" / "lddm.csv", index=False)
         shutil.copyfile(path, target)
 
     def run(*options):
         return main(["reproduce", "--out", str(tmp_path), *options])
 
-    stored = bundled("results") / "folds" / "lddm.csv"
-    run.rows = read_rows(stored).query("dataset in ['iris', 'soybean']").groupby("dataset").head(1)
+    run.rows = pd.DataFrame(
+        {"dataset": ["iris", "soybean"], "method": "LDDM", "fold": 0, "exact": True, "accuracy": 90.5}
+    )
+    (course / "folds").mkdir()
+    run.rows.to_csv(course / "folds" / "lddm.csv", index=False)
+    monkeypatch.setattr(comparison, "bundled", lambda name: course)
     monkeypatch.setattr(workflow, "execute", execute)
     return run
 
