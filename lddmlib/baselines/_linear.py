@@ -12,9 +12,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from lddmlib._resources import refuse_if_too_large
-from lddmlib._validation import check_count, check_queries
+from lddmlib._validation import cap_wild_cells, check_count, check_queries, check_training_data
 from lddmlib._wide import MOST_FEATURES
-from lddmlib.arrays import Floats
+from lddmlib.arrays import Floats, Ints
 
 
 class GlobalMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -23,13 +23,7 @@ class GlobalMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     components_: Floats
 
     def transform(self, X: ArrayLike) -> Floats:
-        """Return the rows of X, mapped to where Euclidean distance is the learned distance.
-
-        Parameters
-        ----------
-        X
-            The rows, shape (n_samples, n_features).
-        """
+        """Return the rows of X, mapped to where Euclidean distance is the learned distance."""
         return check_queries(self, X) @ self.components_.T
 
     def get_mahalanobis_matrix(self) -> Floats:
@@ -47,13 +41,7 @@ class GlobalMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return partial(_distance, self.components_.copy())
 
     def pair_distance(self, pairs: ArrayLike) -> Floats:
-        """Return the learned distance within each of the `pairs`, which has shape (n_pairs, 2, n_features).
-
-        Parameters
-        ----------
-        pairs
-            The pairs of rows.
-        """
+        """Return the learned distance within each of the `pairs`, which has shape (n_pairs, 2, n_features)."""
         check_is_fitted(self)
         if np.shape(pairs)[1:] != (2, self.n_features_in_):
             raise ValueError(
@@ -79,6 +67,19 @@ def _distance(L: Floats, a: ArrayLike, b: ArrayLike, squared: bool = False) -> f
         )
     step = L @ (np.asarray(a, dtype=np.float64) - np.asarray(b, dtype=np.float64))
     return float(step @ step if squared else np.sqrt(step @ step))
+
+
+def row_order(X: Floats, labels: Ints) -> Ints:
+    """An order that the rows' values alone decide. Round-off depends on the order, and solvers amplify it."""
+    return np.lexsort([labels, *X.T])
+
+
+def training_table(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints]:
+    """The checked rows and their classes' numbers, with wild cells capped, in `row_order`."""
+    rows, labels = check_training_data(estimator, X, y)
+    rows = cap_wild_cells(rows)
+    order = row_order(rows, labels)
+    return rows[order], labels[order]
 
 
 def check_components(n_components: object, X: Floats, at_most: int | None = None) -> int:

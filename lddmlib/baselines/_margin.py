@@ -9,14 +9,17 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from scipy.sparse import csr_array
 
-from lddmlib._neighbours import blocks, nearest, round_off, squared_distances, squared_norms
+from lddmlib._neighbours import blocks, nearest_shares, round_off, squared_distances, squared_norms
 from lddmlib.arrays import Floats, Ints
-from lddmlib.baselines._fast import margin as fast
 from lddmlib.baselines._lbfgs import Memory, Objective, descend, new_memory
-from lddmlib.baselines._scatter import centred
+from lddmlib.baselines._scatter import centred, pair_scatter, whitening
+from lddmlib.baselines._shrinkage import shrink_scatter
 
+RIDGE = 1e-3  # shapes the start and the path, not the loss
+START = 2.0  # mean squared distance to a target under the first map, in margins
 REACH = 1.1  # watch the rivals inside this multiple of a row's margin, in squared distance
 ROUND = 20  # most steps between two searches for impostors
 DRIFT = 0.3  # search sooner once the maps have moved by this share
@@ -24,34 +27,63 @@ WIDEST, NARROWEST = 0.5, 1e-3  # of the hinge's rounded corner, as shares of the
 
 
 class Problem(NamedTuple):
-    """What stays fixed while the maps are learned."""
+    """What stays fixed while the maps are learned. Copies of a row are one row here, with a count."""
 
     X: Floats  # centred rows
     labels: Ints
-    targets: Ints  # (n, k), from `target_neighbours`
+    counts: Ints
     groups: Ints
+    targets: csr_array  # the weight of j as a target of i, from `target_weights`
     push: float  # μ
+    pull: float  # 1 − μ, less the share that shrinkage moves to `sphere`
+    sphere: Floats  # the pull on steps that go equally in all directions is tr(L sphere Lᵀ)
 
 
-def target_neighbours(X: Floats, labels: Ints, k: int) -> Ints:
-    """Each row's k nearest classmates, shape (n, k). In a small class, spare places hold the row itself."""
-    targets = np.repeat(np.arange(len(X))[:, None], k, axis=1)
+def target_weights(X: Floats, labels: Ints, k: int, first: Ints, counts: Ints) -> csr_array:
+    """How often each distinct row j is among the k nearest classmates of a copy of the distinct row i.
+
+    The copies of i are the counts[i] rows from first[i] on. Classmates tied for the last place share it.
+    """
+    distinct, found = np.repeat(np.arange(len(first)), counts), []
     for label in range(labels.max() + 1):
         members = np.flatnonzero(labels == label)
-        rows, available = centred(X[members]), min(k, len(members) - 1)
-        for part in blocks(len(rows), len(rows), at_least=32):
-            distances = squared_distances(rows[part], rows)
-            np.fill_diagonal(distances[:, part], np.inf)
-            targets[members[part], :available] = members[nearest(distances, available, round_off(rows[part]))]
-    return targets
+        rows, askers = centred(X[members]), np.flatnonzero(np.isin(members, first))
+        for part in blocks(len(askers), len(rows), at_least=32):
+            own = askers[part]
+            distances = squared_distances(rows[own], rows)
+            distances[np.arange(len(own)), own] = np.inf
+            shares = nearest_shares(distances, k, round_off(rows[own]))
+            row, column = np.divmod(np.flatnonzero(shares > 0), len(rows))
+            found.append((distinct[members[own[row]]], distinct[members[column]], shares[row, column]))
+    i, j, shares = map(np.concatenate, zip(*found, strict=True))
+    return csr_array((counts[i] * shares, (i, j)), shape=(len(first), len(first)))  # adds up the copies of j
+
+
+def whitened_problem(
+    X: Floats, Z: Floats, labels: Ints, k: int, push: float, shrinkage: float
+) -> tuple[Problem, Floats]:
+    """Choose targets on X, in `row_order`. Returns the problem on Z W, in which the steps to them are white, and W.
+
+    The optimum is the same in any coordinates, but here the identity is a good start and L-BFGS
+    need not discover the features' units.
+    """
+    first = np.flatnonzero(np.r_[True, np.diff(X, axis=0).any(axis=1) | (np.diff(labels) != 0)])
+    counts = np.diff(first, append=len(X))
+    targets, Z = target_weights(X, labels, k, first, counts), Z[first]
+    steps = pair_scatter(Z, Z, targets)
+    W = whitening(shrink_scatter(steps, shrinkage) / (k * len(X)), RIDGE) * np.sqrt(START / Z.shape[1])
+    pull, sphere = (1 - push) * (1 - shrinkage), (1 - push) * shrinkage * W @ shrink_scatter(steps, 1) @ W
+    return Problem(Z @ W, labels[first], counts, np.zeros_like(first), targets, push, pull, sphere), W
 
 
 def find_impostors(maps: Floats, problem: Problem) -> csr_array:
     """Mark (l, i) where a row l of another class is inside the margin of row i, or nearly so."""
-    X, labels, targets, groups, _ = problem
-    mapped, rows = X @ maps.mT, np.arange(len(X))[:, None]
-    to_targets = squared_norms(mapped[groups[targets], rows] - mapped[groups[targets], targets])
-    radii = REACH * (1 + to_targets.max(axis=1))
+    X, labels, groups = problem.X, problem.labels, problem.groups
+    mapped, (i, j), farthest = X @ maps.mT, problem.targets.nonzero(), np.zeros(len(X))
+    for part in blocks(len(i), X.shape[1]):
+        steps = mapped[groups[j[part]], i[part]] - mapped[groups[j[part]], j[part]]
+        np.maximum.at(farthest, i[part], squared_norms(steps))
+    radii = REACH * (1 + farthest)
     intruders, invaded = [], []
     for label, group in sorted(set(zip(labels.tolist(), groups.tolist(), strict=True))):
         cell, others = np.flatnonzero((labels == label) & (groups == group)), np.flatnonzero(labels != label)
@@ -65,45 +97,82 @@ def find_impostors(maps: Floats, problem: Problem) -> csr_array:
     return csr_array((np.ones(len(pairs[0]), dtype=bool), pairs), shape=(len(X), len(X)))
 
 
+@njit(fastmath=True, inline="always")
+def _distance(mapped: Floats, group: int, i: int, j: int) -> float:
+    total = 0.0
+    for f in range(mapped.shape[2]):
+        total += (mapped[group, i, f] - mapped[group, j, f]) ** 2
+    return total
+
+
+@njit(fastmath=True, inline="always")
+def _add_gradient(gradient: Floats, mapped: Floats, group: int, i: int, j: int, weight: float) -> None:
+    """Add the gradient of weight · D_ij."""
+    for f in range(mapped.shape[2]):
+        step = 2 * weight * (mapped[group, i, f] - mapped[group, j, f])
+        gradient[group, i, f] += step
+        gradient[group, j, f] -= step
+
+
+@njit(fastmath=True, nogil=True)
 def mapped_loss(
-    mapped: Floats, targets: Ints, groups: Ints, push: float, starts: Ints, invaded: Ints, width: float
-) -> tuple[float, Floats]:
-    """The loss, and its gradient in the rows as each group maps them, shape (n_groups, n, r).
+    mapped: Floats,
+    gradient: Floats,
+    groups: Ints,
+    targets: tuple[Ints, Ints, Floats],
+    impostors: tuple[Ints, Ints],
+    pull: float,
+    pushes: Floats,
+    width: float,
+) -> float:
+    """pull Σ D_ij + Σ push_l max(0, 1 + D_ij − D_il), given the rows as each group maps them. Fills `gradient`.
 
-    Row l is an impostor of the rows invaded[starts[l] : starts[l + 1]].
-    This is the definition. `margin_loss` runs `_fast.margin.mapped_loss`, which is tested against it.
+    A parabola replaces the hinge within `width` / 2 of its corner, since L-BFGS stalls at corners.
+    The loops are compiled, since arrays of all the pairs' differences take many times as long.
     """
-    rows = np.arange(len(targets))
-    rivals, is_target = np.repeat(rows, np.diff(starts)), targets != rows[:, None]
-    # Every pair (i, j) whose D_ij counts: first the targets, then the impostors.
-    i, j = np.r_[np.repeat(rows, targets.shape[1]), invaded], np.r_[targets.ravel(), rivals]
-    steps = mapped[groups[j], i] - mapped[groups[j], j]
-    to_targets, to_rivals = np.split(squared_norms(steps), [targets.size])
-    violations = 1 + to_targets.reshape(targets.shape)[invaded] - to_rivals[:, None] + width / 2
-    slopes = is_target[invaded] * np.clip(violations / max(width, 1e-200), 0, 1)
-    loss = (1 - push) * to_targets.sum() + push * np.sum(slopes * (violations - slopes * width / 2))
-
-    pulls = np.full(targets.shape, 1 - push)
-    np.add.at(pulls, invaded, push * slopes)
-    forces = 2 * np.r_[pulls.ravel(), -push * slopes.sum(axis=1)][:, None] * steps
-    gradient = np.zeros_like(mapped)
-    np.add.at(gradient, (groups[j], i), forces)
-    np.add.at(gradient, (groups[j], j), -forces)
-    return loss, gradient
+    (target_starts, target_rows, weights), (impostor_starts, invaded) = targets, impostors
+    loss, to_target, forces = 0.0, np.empty(len(weights)), np.empty(len(weights))
+    for i in range(len(groups)):  # the pull
+        for t in range(target_starts[i], target_starts[i + 1]):
+            to_target[t] = _distance(mapped, groups[target_rows[t]], i, target_rows[t])
+            loss += pull * weights[t] * to_target[t]
+            forces[t] = pull * weights[t]
+    for rival in range(len(groups)):  # the push
+        for place in range(impostor_starts[rival], impostor_starts[rival + 1]):
+            i = invaded[place]
+            to_rival, repulsion = _distance(mapped, groups[rival], i, rival), 0.0
+            for t in range(target_starts[i], target_starts[i + 1]):
+                violation = 1 + to_target[t] - to_rival + width / 2
+                if violation > 0:
+                    slope = 1.0 if violation >= width else violation / width
+                    force = pushes[rival] * weights[t] * slope
+                    loss += force * (violation - slope * width / 2)
+                    forces[t] += force
+                    repulsion += force
+            if repulsion:
+                _add_gradient(gradient, mapped, groups[rival], i, rival, -repulsion)
+    for i in range(len(groups)):
+        for t in range(target_starts[i], target_starts[i + 1]):
+            _add_gradient(gradient, mapped, groups[target_rows[t]], i, target_rows[t], forces[t])
+    return loss
 
 
 def margin_loss(
     maps: Floats, problem: Problem, impostors: csr_array, width: float = 0.0
 ) -> tuple[float, Floats]:
-    """(1 − μ) Σ D_ij + μ Σ max(0, 1 + D_ij − D_il) over the given impostors, and its gradient in the maps.
-
-    A parabola replaces the hinge within `width` / 2 of its corner, since L-BFGS stalls at corners.
-    """
-    X, _, targets, groups, push = problem
-    loss, gradient = fast.mapped_loss(
-        X @ maps.mT, targets, groups, push, impostors.indptr, impostors.indices, width
+    """The loss over the given impostors, and its gradient in the maps."""
+    X, _, counts, groups, targets, push, pull, sphere = problem
+    mapped, by_row = X @ maps.mT, np.zeros((len(maps), len(X), maps.shape[1]))
+    unsigned = partial(
+        np.asarray, dtype=np.uintp
+    )  # spares the compiled loops all checks for negative indices
+    to_targets = unsigned(targets.indptr), unsigned(targets.indices), targets.data
+    to_rivals = unsigned(impostors.indptr), unsigned(impostors.indices)
+    loss = mapped_loss(
+        mapped, by_row, unsigned(groups), to_targets, to_rivals, pull, push * counts.astype(float), width
     )
-    return loss, gradient.mT @ X
+    shrinking = maps @ sphere / len(maps)
+    return loss + np.vdot(shrinking, maps), by_row.mT @ X + 2 * shrinking
 
 
 def minimise(maps: Floats, problem: Problem, tol: float, max_iter: int) -> tuple[Floats, int, bool]:

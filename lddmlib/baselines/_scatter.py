@@ -4,6 +4,7 @@ import numpy as np
 
 from lddmlib._wide import is_wide
 from lddmlib.arrays import Floats, Ints
+from lddmlib.baselines._shrinkage import plain_weights, shrink_metric, shrink_scatter
 
 NO_VARIANCE = 1e-10  # as a share of the largest variance of the standardised data
 
@@ -14,17 +15,20 @@ def centred(X: Floats) -> Floats:
     return shifted - shifted.mean(axis=0)
 
 
-def standard_frame(X: Floats) -> tuple[Floats, Floats]:
+def standard_frame(X: Floats, shrinkage: float = 0.0) -> tuple[Floats, Floats]:
     """Standardise the features, and drop the directions in which the rows do not vary.
 
     Returns the new rows Z, shape (n, rank), and the map T with Z = centred(X) Tᵀ. A map L
-    learned on Z is the map LT on X. The columns of Z are uncorrelated.
+    learned on Z is the map LT on X. The columns of Z are uncorrelated. With any shrinkage,
+    the features are weighted so that distance in Z is the plain distance to shrink towards.
     """
     X = centred(X)
     spread = X.std(axis=0)
     if not spread.any():
         return X[:, :1], np.zeros((1, X.shape[1]))  # identical rows: one axis, which measures nothing
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+    if shrinkage:
+        scale *= plain_weights(spread)
     if is_wide(X):  # the same axes, less those of no variance, without a d × d matrix
         _, lengths, rows = np.linalg.svd(X * scale, full_matrices=False)
         variances, axes = lengths[::-1] ** 2, (rows[::-1] * (spread > 0)).T
@@ -62,3 +66,12 @@ def discriminants(between: Floats, within: Floats, ridge: float) -> tuple[Floats
     T = whitening(within, ridge)
     values, axes = np.linalg.eigh(T @ between @ T)
     return values[::-1], axes.T[::-1] @ T
+
+
+def shrink_discriminants(L: Floats, between: Floats, shrinkage: float) -> Floats:
+    """`shrink_metric`, rotated so that the rows that part the classes best still come first."""
+    if shrinkage == 0:
+        return L
+    L = shrink_metric(L, shrinkage)
+    ranking = shrink_scatter(between, 1e-6)  # rows that part nothing then come in order of weight
+    return np.linalg.eigh(L @ ranking @ L.T)[1].T[::-1] @ L

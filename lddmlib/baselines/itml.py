@@ -16,6 +16,7 @@ from lddmlib.arrays import Floats, Ints
 from lddmlib.baselines._lbfgs import descend, new_memory
 from lddmlib.baselines._linear import GlobalMetric, leading_rows, principal_axes, warn_at_limit
 from lddmlib.baselines._scatter import centred
+from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage
 
 ROWS_FOR_BOUNDS = 500  # their 124,750 distances fix two percentiles well enough
 MOST_DEFAULT_PAIRS = 1_000_000  # 223 classes
@@ -100,6 +101,9 @@ class ITML(GlobalMetric):
         Limit on the steps.
     random_state : int, RandomState or None, default=0
         Draws the pairs. None draws a fresh seed, so fits differ.
+    shrinkage : float in [0, 1] or "auto", default="auto"
+        How far to move towards the Euclidean prior; 0 is the published method. "auto" is 0 with
+        ten or more rows for each feature, and rises to 0.7 at three.
 
     Attributes
     ----------
@@ -111,6 +115,8 @@ class ITML(GlobalMetric):
         u and ℓ, as squared distances.
     n_iter_ : int
         Steps made.
+    shrinkage_ : float
+        The shrinkage used.
     """
 
     def __init__(
@@ -121,25 +127,20 @@ class ITML(GlobalMetric):
         tol: float = 1e-6,
         max_iter: int = 5000,
         random_state: int | np.random.RandomState | None = 0,
+        shrinkage: Shrinkage = "auto",
     ):
         self.gamma = gamma
         self.n_pairs = n_pairs
         self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state
+        self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Draw pairs, and learn the metric from them. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        """
+        """Draw pairs of the rows X, whose classes are y, and learn the metric from them. Returns self."""
         rows, labels = check_training_data(self, X, y)
         rows = cap_wild_cells(rows)
+        s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
         gamma = check_number("gamma", self.gamma, 0, above=True)
         count = self._count_pairs(*rows.shape)
         tol, max_iter = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
@@ -157,6 +158,8 @@ class ITML(GlobalMetric):
         L, self.n_iter_, settled = solve(inside[first] - inside[second], signs, bounds, gamma, tol, max_iter)
         if not settled:
             warn_at_limit(self)
+        if s:
+            L = np.asarray(np.linalg.cholesky((1 - s) * L.T @ L + s * np.eye(len(L))).T, dtype=float)
         L = principal_axes(L, inside)
         if basis is not None:
             L = np.vstack([L @ basis.T[: len(L)], basis.T[len(L) :]])

@@ -5,10 +5,17 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lddmlib._validation import cap_wild_cells, check_number, check_training_data
+from lddmlib._validation import check_number
 from lddmlib.arrays import Floats, Ints
-from lddmlib.baselines._linear import GlobalMetric, check_components, leading_rows
-from lddmlib.baselines._scatter import discriminants, scatter, split_classes, standard_frame
+from lddmlib.baselines._linear import GlobalMetric, check_components, leading_rows, training_table
+from lddmlib.baselines._scatter import (
+    discriminants,
+    scatter,
+    shrink_discriminants,
+    split_classes,
+    standard_frame,
+)
+from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage, shrink_scatter
 
 
 def class_scatters(X: Floats, labels: Ints) -> tuple[Floats, Floats]:
@@ -25,36 +32,39 @@ class LDAMetric(GlobalMetric):
     Parameters
     ----------
     n_components : int, optional
-        Directions to keep. The default is all min(n_classes − 1, n_features).
+        Directions to keep. The default is all: min(n_classes − 1, n_features), or n_features with any
+        shrinkage, which leaves every direction some weight.
     ridge : float, default=1e-6
         Added to the within-class scatter of the standardised features, as a share of its mean
-        eigenvalue. With about as many features as rows, it decides the result. The default is ours.
+        eigenvalue. The default is ours.
+    shrinkage : float in [0, 1] or "auto", default="auto"
+        How far to move towards plain distance; 0 is the published method. "auto" is 0 with ten or
+        more rows for each feature, and rises to 0.7 at three.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_features)
-        The map L, best discriminant first. Each row gives unit within-class scatter.
+        The map L, best discriminant first. Without shrinkage, each row gives unit within-class scatter.
+    shrinkage_ : float
+        The shrinkage used.
     """
 
-    def __init__(self, n_components: int | None = None, *, ridge: float = 1e-6):
+    def __init__(
+        self, n_components: int | None = None, *, ridge: float = 1e-6, shrinkage: Shrinkage = "auto"
+    ):
         self.n_components = n_components
         self.ridge = ridge
+        self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Find the discriminants. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        """
-        rows, labels = check_training_data(self, X, y)
-        rows = cap_wild_cells(rows)
-        count = check_components(self.n_components, rows, at_most=len(self.classes_) - 1)
+        """Find the discriminants of the rows X, whose classes are y. Returns self."""
+        rows, labels = training_table(self, X, y)
+        s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
+        count = check_components(self.n_components, rows, at_most=None if s else len(self.classes_) - 1)
         ridge = check_number("ridge", self.ridge, 0, above=True)
-        Z, T = standard_frame(rows)
-        _, axes = discriminants(*class_scatters(Z, labels), ridge)
-        self.components_ = leading_rows(axes @ T, count)
+        Z, T = standard_frame(rows, s)
+        between, within = class_scatters(Z, labels)
+        _, axes = discriminants(between, shrink_scatter(within, s), ridge)
+        L = shrink_discriminants(axes[: len(self.classes_) - 1], between, s)
+        self.components_ = leading_rows(L @ T, count)
         return self

@@ -6,17 +6,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lddmlib._neighbours import blocks, round_off, squared_distances
-from lddmlib._validation import cap_wild_cells, check_count, check_number, check_training_data
+from lddmlib._validation import check_count, check_number
 from lddmlib.arrays import Floats, Ints
-from lddmlib.baselines._linear import GlobalMetric, check_components, leading_rows
+from lddmlib.baselines._linear import GlobalMetric, check_components, leading_rows, training_table
 from lddmlib.baselines._scatter import (
     centred,
     discriminants,
     pair_scatter,
     scatter,
+    shrink_discriminants,
     split_classes,
     standard_frame,
 )
+from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage, shrink_scatter
 
 
 def local_scales(X: Floats, k: int) -> Floats:
@@ -70,34 +72,41 @@ class LFDA(GlobalMetric):
     ridge : float, default=1e-6
         Added to the within-class scatter of the standardised features, as a share of its mean
         eigenvalue. The default is ours.
+    shrinkage : float in [0, 1] or "auto", default="auto"
+        How far to move towards plain distance; 0 is the published method. "auto" is 0 with ten or
+        more rows for each feature, and rises to 0.7 at three.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_features)
         The map L: generalised eigenvectors, best first, each times the root of its eigenvalue.
+    shrinkage_ : float
+        The shrinkage used.
     """
 
-    def __init__(self, n_components: int | None = None, *, n_neighbors: int = 7, ridge: float = 1e-6):
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        n_neighbors: int = 7,
+        ridge: float = 1e-6,
+        shrinkage: Shrinkage = "auto",
+    ):
         self.n_components = n_components
         self.n_neighbors = n_neighbors
         self.ridge = ridge
+        self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Find the local discriminants. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        """
-        rows, labels = check_training_data(self, X, y)
-        rows = cap_wild_cells(rows)
+        """Find the local discriminants of the rows X, whose classes are y. Returns self."""
+        rows, labels = training_table(self, X, y)
+        s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
         count = check_components(self.n_components, rows)
         k = check_count("n_neighbors", self.n_neighbors)
         ridge = check_number("ridge", self.ridge, 0, above=True)
-        Z, T = standard_frame(rows)
-        values, axes = discriminants(*local_scatters(rows, Z, labels, k), ridge)
-        self.components_ = leading_rows(np.sqrt(np.maximum(values, 0))[:, None] * axes @ T, count)
+        Z, T = standard_frame(rows, s)
+        between, within = local_scatters(rows, Z, labels, k)
+        values, axes = discriminants(between, shrink_scatter(within, s), ridge)
+        L = shrink_discriminants(np.sqrt(np.maximum(values, 0))[:, None] * axes, between, s)
+        self.components_ = leading_rows(L @ T, count)
         return self

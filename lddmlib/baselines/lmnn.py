@@ -5,33 +5,18 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lddmlib._validation import cap_wild_cells, check_count, check_number, check_training_data
-from lddmlib.arrays import Floats, Ints
+from lddmlib._validation import check_count, check_number
 from lddmlib.baselines._linear import (
     GlobalMetric,
     check_components,
     leading_rows,
     principal_axes,
+    training_table,
     warn_at_limit,
 )
-from lddmlib.baselines._margin import Problem, minimise, target_neighbours
-from lddmlib.baselines._scatter import standard_frame, whitening
-
-RIDGE = 1e-3  # shapes the start and the path, not the loss
-START = 2.0  # mean squared distance to a target under the first map, in margins
-
-
-def whitened_problem(X: Floats, labels: Ints, k: int, push: float) -> tuple[Problem, Floats]:
-    """Choose targets on X, then change to coordinates T x in which the steps to them are white.
-
-    The optimum is the same in any coordinates, but here the identity is a good start and L-BFGS
-    need not discover the features' units.
-    """
-    targets = target_neighbours(X, labels, k)
-    Z, T = standard_frame(X)
-    steps = (Z[:, None] - Z[targets]).reshape(targets.size, -1)
-    white = whitening(steps.T @ steps / len(steps), RIDGE) * np.sqrt(START / len(T))
-    return Problem(Z @ white, labels, targets, np.zeros_like(labels), push), white @ T
+from lddmlib.baselines._margin import minimise, whitened_problem
+from lddmlib.baselines._scatter import standard_frame
+from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage, shrink_metric
 
 
 class LMNN(GlobalMetric):
@@ -48,7 +33,8 @@ class LMNN(GlobalMetric):
         Directions to keep, after the full metric is learned. The default is all, or with over 10,000
         features one for each training row, which loses nothing.
     n_neighbors : int, default=3
-        Targets of each row: its nearest classmates under Euclidean distance. The paper's default.
+        Targets of each row: its nearest classmates under Euclidean distance. Those tied for the last
+        place share it. The default is the paper's.
     push : float in (0, 1], default=0.5
         μ, the weight of the push against the pull. The paper's default.
     tol : float, default=1e-4
@@ -56,6 +42,9 @@ class LMNN(GlobalMetric):
         is smaller). The default is ours.
     max_iter : int, default=2000
         Limit on the L-BFGS iterations of all rounds together.
+    shrinkage : float in [0, 1] or "auto", default="auto"
+        How far to move towards plain distance; 0 is the published method. "auto" is 0 with ten or
+        more rows for each feature, and rises to 0.7 at three.
 
     Attributes
     ----------
@@ -63,6 +52,8 @@ class LMNN(GlobalMetric):
         The map L, its rows ordered by the variance that they give the training data.
     n_iter_ : int
         Iterations made.
+    shrinkage_ : float
+        The shrinkage used.
     """
 
     def __init__(
@@ -73,34 +64,27 @@ class LMNN(GlobalMetric):
         push: float = 0.5,
         tol: float = 1e-4,
         max_iter: int = 2000,
+        shrinkage: Shrinkage = "auto",
     ):
         self.n_components = n_components
         self.n_neighbors = n_neighbors
         self.push = push
         self.tol = tol
         self.max_iter = max_iter
+        self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the metric. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        """
-        rows, labels = check_training_data(self, X, y)
-        rows = cap_wild_cells(rows)
+        """Learn the metric from the rows X and their classes y. Returns self."""
+        rows, labels = training_table(self, X, y)
+        s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
         count = check_components(self.n_components, rows)
-        k, push = (
-            check_count("n_neighbors", self.n_neighbors),
-            check_number("push", self.push, 0, 1, above=True),
-        )
+        k = check_count("n_neighbors", self.n_neighbors)
+        push = check_number("push", self.push, 0, 1, above=True)
         tol, max_iter = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
-        problem, T = whitened_problem(rows, labels, k, push)
+        Z, T = standard_frame(rows, s)
+        problem, white = whitened_problem(rows, Z, labels, k, push, s)
         (L,), self.n_iter_, settled = minimise(np.eye(len(T))[None], problem, tol, max_iter)
         if not settled:
             warn_at_limit(self)
-        self.components_ = leading_rows(principal_axes(L @ T, rows), count)
+        self.components_ = leading_rows(principal_axes(shrink_metric(L @ white, s) @ T, rows), count)
         return self

@@ -10,6 +10,7 @@ from lddmlib._validation import cap_wild_cells, refuse_pairs
 from lddmlib.arrays import Floats
 from lddmlib.baselines._linear import GlobalMetric, check_components, leading_rows
 from lddmlib.baselines._scatter import centred, standard_frame
+from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage, shrink_metric, shrink_scatter
 
 
 def covariance_root(X: Floats) -> Floats:
@@ -18,11 +19,14 @@ def covariance_root(X: Floats) -> Floats:
     return lengths[:, None] * axes / np.sqrt(len(X) - 1)
 
 
-def inverse_covariance_root(X: Floats) -> Floats:
+def inverse_covariance_root(X: Floats, shrinkage: float) -> Floats:
     """L with LᵀL = Cov(X)⁺. Rank is judged on standardised features, so a small unit is not lost."""
-    Z, T = standard_frame(X)
+    Z, T = standard_frame(X, shrinkage)
     if not Z.any():
         return T
+    if shrinkage:
+        variances = shrink_scatter(np.diag(Z.var(axis=0, ddof=1)), shrinkage).diagonal()
+        return shrink_metric(np.diag(variances**-0.5), shrinkage)[::-1] @ T
     L = (T / Z.std(axis=0, ddof=1)[:, None])[::-1]
     # The pseudo-inverse ignores whatever part of a query lies outside the span of the rows.
     span = np.linalg.qr((T * X.var(axis=0)).T)[0]
@@ -30,7 +34,7 @@ def inverse_covariance_root(X: Floats) -> Floats:
 
 
 class Mahalanobis(GlobalMetric):
-    """The metric (a − b)ᵀ Cov⁺ (a − b), under which the training rows have identity covariance.
+    """The metric (a − b)ᵀ Cov⁺ (a − b), under which, without shrinkage, the rows have identity covariance.
 
     For n rows and d features, fitting takes O(nd min(n, d)) time.
 
@@ -39,33 +43,32 @@ class Mahalanobis(GlobalMetric):
     invert : bool, default=True
         False puts the covariance itself in place of its pseudo-inverse. That stretches the
         directions that already vary most; it is one reading of paper 2's "Mahalanobis" row.
+    shrinkage : float in [0, 1] or "auto", default="auto"
+        How far to move towards plain distance; 0 is the published method. "auto" is 0 with ten or
+        more rows for each feature, and rises to 0.7 at three. Unused unless `invert`.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_features, n_features)
         The map L. Rows beyond the rank of the data are zero; with over 10,000 features, only n_samples
         rows are kept.
+    shrinkage_ : float
+        The shrinkage used.
     """
 
-    def __init__(self, *, invert: bool = True):
+    def __init__(self, *, invert: bool = True, shrinkage: Shrinkage = "auto"):
         self.invert = invert
+        self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        """Estimate the covariance. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Ignored.
-        """
+        """Estimate the covariance of the rows X; y is ignored. Returns self."""
         if not isinstance(self.invert, bool | np.bool_):
             raise ValueError(f"invert must be True or False; got {self.invert!r}.")
         rows = validate_data(self, X, dtype=np.float64, order="C", ensure_min_samples=2, allow_nd=True)
         refuse_pairs(self, rows)
         rows = cap_wild_cells(rows)
-        L = inverse_covariance_root(rows) if self.invert else covariance_root(rows)
+        self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
+        L = inverse_covariance_root(rows, self.shrinkage_) if self.invert else covariance_root(rows)
         self.components_ = leading_rows(L, check_components(None, rows))
         return self
 

@@ -20,10 +20,11 @@ from lddmlib._validation import (
     check_training_data,
 )
 from lddmlib.arrays import Floats, Ints
-from lddmlib.baselines._linear import warn_at_limit
-from lddmlib.baselines._margin import minimise
-from lddmlib.baselines._scatter import centred
-from lddmlib.baselines.lmnn import LMNN, whitened_problem
+from lddmlib.baselines._linear import row_order
+from lddmlib.baselines._margin import minimise, whitened_problem
+from lddmlib.baselines._scatter import centred, standard_frame
+from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage
+from lddmlib.baselines.lmnn import LMNN
 
 MOST_CLASSES = 500  # that get a metric each
 
@@ -38,7 +39,8 @@ class MultiMetricLMNN(Classifier):
     Parameters
     ----------
     n_neighbors : int, default=3
-        Targets of each training row, and voters for each query. The paper's default.
+        Targets of each training row, and voters for each query. Rows tied for the last place share it.
+        The default is the paper's.
     n_clusters : int, optional
         Group the rows by k-means under LMNN's metric. The default is one group for each class, which is
         refused beyond 500 classes.
@@ -56,6 +58,10 @@ class MultiMetricLMNN(Classifier):
     start : LMNN or FrozenEstimator, optional
         Learns the shared start. To reuse an LMNN that is already fitted, pass
         `sklearn.frozen.FrozenEstimator(lmnn)`. The default is an LMNN with the settings above.
+    shrinkage : float in [0, 1] or "auto", default="auto"
+        How far to move the shared metric towards plain distance, and each group's towards the shared
+        one; 0 is the published method. "auto" is 0 with ten or more rows for each feature, and rises to
+        0.7 at three.
 
     Attributes
     ----------
@@ -63,6 +69,8 @@ class MultiMetricLMNN(Classifier):
         Each training row's position in the result of `local_metric`.
     n_iter_ : int
         Steps made towards the shared start.
+    shrinkage_ : float
+        The shrinkage used.
     """
 
     def __init__(
@@ -76,6 +84,7 @@ class MultiMetricLMNN(Classifier):
         max_iter: int = 2000,
         random_state: int | np.random.RandomState | None = 0,
         start: LMNN | FrozenEstimator | None = None,
+        shrinkage: Shrinkage = "auto",
     ):
         self.n_neighbors = n_neighbors
         self.n_clusters = n_clusters
@@ -85,48 +94,35 @@ class MultiMetricLMNN(Classifier):
         self.max_iter = max_iter
         self.random_state = random_state
         self.start = start
+        self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn one LMNN metric, then let each group's copy of it go its own way. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        """
+        """Learn one LMNN metric, then let each group's copy of it go its own way. Returns self."""
         rows, self._labels = check_training_data(self, X, y)
         rows = cap_wild_cells(rows)
-        k, push = (
-            check_count("n_neighbors", self.n_neighbors),
-            check_number("push", self.push, 0, 1, above=True),
-        )
-        tol, max_iter = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
-        n_steps = check_count("n_steps", self.n_steps, 0)
+        s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
+        k = check_count("n_neighbors", self.n_neighbors)
+        push = check_number("push", self.push, 0, 1, above=True)
+        tol, n_steps = check_number("tol", self.tol, 0), check_count("n_steps", self.n_steps, 0)
         self._check_size(*rows.shape)
-        problem, T = whitened_problem(rows, self._labels, k, push)
-        if self.start is None:
-            shared, self.n_iter_, settled = minimise(np.eye(len(T))[None], problem, tol, max_iter)
-            if not settled:
-                warn_at_limit(self)
-        else:
-            shared, self.n_iter_ = self._given_start(X, y, rows, problem.X)
-        self.groups_ = self._group(problem.X @ shared[0].T)
-        copies = np.repeat(shared, self.groups_.max() + 1, axis=0)
-        maps, _, _ = minimise(copies, problem._replace(groups=self.groups_), tol, n_steps)
-        self._maps, self._centre = maps @ T, rows.mean(axis=0)
+        lmnn, order = self._fit_start(rows), row_order(rows, self._labels)
+        Z, T = standard_frame(rows[order], s)
+        problem, white = whitened_problem(rows[order], Z, self._labels[order], k, push, s)
+        self._centre, self.n_iter_ = rows[order].mean(axis=0), lmnn.n_iter_
+        mapped = centred(rows[order]) @ lmnn.components_[: len(T)].T  # any further rows are zero
+        shared = np.linalg.lstsq(Z @ white, mapped)[0].T  # the same map, of the whitened rows
+        self.groups_ = self._labels if self.n_clusters is None else self._cluster(mapped)[np.argsort(order)]
+        groups = self.groups_[order][np.cumsum(problem.counts) - 1]  # one for each distinct row
+        copies = np.repeat(shared[None], self.groups_.max() + 1, axis=0)
+        maps, _, _ = minimise(copies, problem._replace(groups=groups), tol, n_steps)
+        if s:  # maps whose metrics are (1 − s) P_g + s P
+            maps = np.linalg.qr(np.hstack([np.sqrt(1 - s) * maps, np.sqrt(s) * copies])).R
+        self._maps = maps @ white @ T
         self._mapped = [(rows[self.groups_ == g] - self._centre) @ L.T for g, L in enumerate(self._maps)]
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return the class shares among each query's nearest training rows.
-
-        Parameters
-        ----------
-        X
-            The queries, shape (n_queries, n_features).
-        """
+        """Return the class shares among the nearest training rows of each row of X."""
         queries = check_queries(self, X) - self._centre
         parts = blocks(len(queries), len(self._labels), at_least=32)
         return np.vstack([self._vote(queries[part]) for part in parts])
@@ -135,13 +131,7 @@ class MultiMetricLMNN(Classifier):
         """Return the matrices P_g, shape (n_groups, d, d), that measure distances from the query x.
 
         The squared distance to training row j is (x − x_j)ᵀ P_g (x − x_j), with g = `groups_[j]`.
-        The metrics belong to the training rows, so every query gets the same ones.
-
-        Parameters
-        ----------
-        x
-            One query, shape (n_features,).
-        """
+        The metrics belong to the training rows, so every query gets the same ones."""
         check_one_query(self, x)
         return self._maps.mT @ self._maps
 
@@ -160,22 +150,21 @@ class MultiMetricLMNN(Classifier):
             8 * n_groups * r * (3 * n + 25 * r + d), remedy
         )  # L-BFGS remembers 20 sets of maps
 
-    def _given_start(self, X: ArrayLike, y: ArrayLike, rows: Floats, whitened: Floats) -> tuple[Floats, int]:
-        """The map of `start` as a map of the whitened rows, and the steps that it took."""
-        learner = self.start.estimator if isinstance(self.start, FrozenEstimator) else self.start
-        if not isinstance(learner, LMNN):
-            raise ValueError(f"start must be an LMNN, or a fitted one in a FrozenEstimator; got {learner!r}.")
-        lmnn = clone(self.start).fit(X, y)
+    def _fit_start(self, rows: Floats) -> LMNN | FrozenEstimator:
+        start = self.start
+        if start is None:
+            shared = "n_neighbors", "push", "tol", "max_iter", "shrinkage"
+            start = LMNN(**{name: getattr(self, name) for name in shared})
+        if not isinstance(start.estimator if isinstance(start, FrozenEstimator) else start, LMNN):
+            raise ValueError(f"start must be an LMNN, or a fitted one in a FrozenEstimator; got {start!r}.")
+        lmnn = clone(start).fit(rows, self._labels)
         if lmnn.n_features_in_ != rows.shape[1]:
             raise ValueError(
                 f"start was fitted on {lmnn.n_features_in_} features, but X has {rows.shape[1]}."
             )
-        L = lmnn.components_[: whitened.shape[1]]  # any further rows are zero
-        return np.linalg.lstsq(whitened, centred(rows) @ L.T)[0].T[None], lmnn.n_iter_
+        return lmnn
 
-    def _group(self, mapped: Floats) -> Ints:
-        if self.n_clusters is None:
-            return self._labels
+    def _cluster(self, mapped: Floats) -> Ints:
         seed = np.random.RandomState() if self.random_state is None else self.random_state
         clusters = KMeans(self.n_clusters, random_state=seed).fit_predict(mapped)
         return np.unique(clusters, return_inverse=True)[1]

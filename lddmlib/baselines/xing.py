@@ -6,16 +6,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lddmlib._neighbours import NORM_TOLERANCE, blocks, squared_distances, squared_norms
-from lddmlib._validation import cap_wild_cells, check_count, check_number, check_training_data
+from lddmlib._validation import check_count, check_number
 from lddmlib.arrays import Floats, Ints
 from lddmlib.baselines._linear import (
     GlobalMetric,
     check_components,
     leading_rows,
     principal_axes,
+    training_table,
     warn_at_limit,
 )
-from lddmlib.baselines._scatter import pair_scatter, scatter, split_classes, standard_frame, whitening
+from lddmlib.baselines._scatter import (
+    pair_scatter,
+    scatter,
+    split_classes,
+    standard_frame,
+    whitening,
+)
+from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage, shrink_metric, shrink_scatter
 
 
 def similar_scatter(X: Floats, labels: Ints) -> Floats:
@@ -95,6 +103,9 @@ class Xing(GlobalMetric):
         Stop when the objective is provably within this share of the optimum.
     max_iter : int, default=1000
         Limit on the passes over the pairs.
+    shrinkage : float in [0, 1] or "auto", default="auto"
+        How far to move towards plain distance; 0 is the published method. "auto" is 0 with ten or
+        more rows for each feature, and rises to 0.7 at three.
 
     Attributes
     ----------
@@ -102,35 +113,37 @@ class Xing(GlobalMetric):
         The map L, its rows ordered by the variance that they give the training data.
     n_iter_ : int
         Passes made.
+    shrinkage_ : float
+        The shrinkage used.
     """
 
     def __init__(
-        self, n_components: int | None = None, *, ridge: float = 1e-6, tol: float = 1e-4, max_iter: int = 1000
+        self,
+        n_components: int | None = None,
+        *,
+        ridge: float = 1e-6,
+        tol: float = 1e-4,
+        max_iter: int = 1000,
+        shrinkage: Shrinkage = "auto",
     ):
         self.n_components = n_components
         self.ridge = ridge
         self.tol = tol
         self.max_iter = max_iter
+        self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the metric from all pairs of rows. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        """
-        rows, labels = check_training_data(self, X, y)
-        rows = cap_wild_cells(rows)
+        """Learn the metric from all pairs of the rows X, whose classes are y. Returns self."""
+        rows, labels = training_table(self, X, y)
+        s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
         count = check_components(self.n_components, rows)
         ridge = check_number("ridge", self.ridge, 0, above=True)
         tol, max_iter = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
-        Z, T = standard_frame(rows)
-        white = whitening(similar_scatter(Z, labels), ridge)  # the constraint becomes ‖L‖_F = 1
+        Z, T = standard_frame(rows, s)
+        similar = shrink_scatter(similar_scatter(Z, labels), s)
+        white = whitening(similar, ridge)  # the constraint becomes ‖L‖_F = 1
         L, self.n_iter_, settled = ascend(Z @ white, labels, tol, max_iter)
         if not settled:
             warn_at_limit(self)
-        self.components_ = leading_rows(principal_axes(L @ white @ T, rows), count)
+        self.components_ = leading_rows(principal_axes(shrink_metric(L @ white, s) @ T, rows), count)
         return self

@@ -27,11 +27,12 @@ HARD = {
 }
 
 
+@pytest.mark.parametrize("shrinkage", [0.0, 0.5])
 @pytest.mark.parametrize("learner", REDUCERS)
-def test_leading_columns_equal_a_smaller_fit(learner):
-    full = learner().fit_transform(X, y)
+def test_leading_columns_equal_a_smaller_fit(learner, shrinkage):
+    full = learner(shrinkage=shrinkage).fit_transform(X, y)
     for r in (1, 2):
-        assert_allclose(learner(n_components=r).fit_transform(X, y), full[:, :r])
+        assert_allclose(learner(n_components=r, shrinkage=shrinkage).fit_transform(X, y), full[:, :r])
 
 
 @pytest.mark.parametrize("learner", [Xing, LMNN, ITML])
@@ -74,6 +75,8 @@ def test_a_constant_column_gets_no_weight_and_adds_a_zero_row(learner):
         (Xing, "n_components", 0),
         (Xing, "ridge", 0),
         (LMNN, "push", 0),
+        (LMNN, "shrinkage", 1.5),
+        (LFDA, "shrinkage", "some"),
         (ITML, "gamma", -1),
         (ITML, "n_pairs", 2.5),
         (Mahalanobis, "invert", "no"),

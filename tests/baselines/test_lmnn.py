@@ -10,14 +10,14 @@ from scipy.stats import ortho_group
 from sklearn.frozen import FrozenEstimator
 
 from lddmlib import KNN, LMNN, MultiMetricLMNN
-from lddmlib.baselines._fast import margin as fast
+from lddmlib.baselines._linear import row_order
 from lddmlib.baselines._margin import (
     Problem,
     find_impostors,
-    mapped_loss,
     margin_loss,
     minimise,
-    target_neighbours,
+    target_weights,
+    whitened_problem,
 )
 
 rng = np.random.default_rng(0)
@@ -25,7 +25,8 @@ y = np.repeat([0, 1, 2, 3], [25, 20, 2, 1])
 X = (rng.normal(size=(48, 3)) + 2 * np.eye(4, 3)[y]) * [1, 3, 0.5]
 X -= X.mean(axis=0)
 QUERIES = 2 * rng.normal(size=(60, 3))
-TARGETS = target_neighbours(X, y, 3)
+APART = np.where((y[:, None] == y) & ~np.eye(48, dtype=bool), cdist(X, X), np.inf)
+TARGETS = np.where(np.sort(APART)[:, :3] < np.inf, np.argsort(APART)[:, :3], np.arange(48)[:, None])
 REAL = np.arange(48)[:, None] != TARGETS
 TRIPLES = REAL[:, :, None] & (y[:, None] != y)[:, None, :]
 GROUPINGS = {"one": np.zeros(48, dtype=int), "by class": y, "across classes": np.arange(48) % 2}
@@ -44,8 +45,15 @@ def dense_loss(metrics, groups=GROUPINGS["one"], push=0.5):
     return (1 - push) * to_targets.sum() + push * hinges[TRIPLES].sum()
 
 
+def problem_of(groups, push=0.5, rows=X, labels=y, k=3):
+    """For rows that are all distinct, with no shrinkage."""
+    ones, d = np.ones(len(rows), dtype=int), rows.shape[1]
+    targets = target_weights(rows, labels, k, np.arange(len(rows)), ones)
+    return Problem(rows, labels, ones, groups, targets, push, 1 - push, np.zeros((d, d)))
+
+
 def loss(maps, groups=GROUPINGS["one"], push=0.5, width=0.0):
-    problem = Problem(X, y, TARGETS, groups, push)
+    problem = problem_of(groups, push)
     return margin_loss(maps, problem, find_impostors(maps, problem), width)
 
 
@@ -57,10 +65,33 @@ def metric(model):
     return (model.components_.T @ model.components_)[None]
 
 
-def test_targets_are_the_nearest_classmates():
-    for i, row in enumerate(cdist(X, X)):
-        expected = [j for j in np.argsort(row) if y[j] == y[i] and j != i][:3]
-        assert sorted(TARGETS[i, REAL[i]]) == sorted(expected)
+@pytest.mark.parametrize("shrinkage", [0.0, 0.4])
+def test_tied_targets_share_and_copies_count_in_the_loss_and_its_gradient(shrinkage):
+    rng = np.random.default_rng(0)
+    rows, labels = rng.integers(3, size=(50, 3)).astype(float), np.arange(50) % 2
+    order = row_order(rows, labels)
+    rows, labels = rows[order] - rows.mean(axis=0), labels[order]
+    apart = np.where(
+        (labels[:, None] == labels) & ~np.eye(50, dtype=bool), cdist(rows, rows).round(9), np.inf
+    )
+    third = np.sort(apart)[:, [2]]
+    inside, tied = apart < third, apart == third
+    shares = inside + tied * (3 - inside.sum(axis=1, keepdims=True)) / tied.sum(axis=1, keepdims=True)
+    problem, W = whitened_problem(rows, rows, labels, 3, 0.3, shrinkage)
+
+    def literal(flat):
+        L = flat.reshape(3, 3) @ W
+        D = cdist(rows @ L.T, rows @ L.T, "sqeuclidean")
+        hinges = np.maximum(1 + D[:, :, None] - D[:, None], 0) * (labels[:, None] != labels)[:, None]
+        on_a_sphere = np.sum(shares * cdist(rows, rows, "sqeuclidean")) * np.sum(L**2) / 3
+        pull = (1 - shrinkage) * np.sum(shares * D) + shrinkage * on_a_sphere
+        return 0.7 * pull + 0.3 * np.sum(shares[:, :, None] * hinges)
+
+    maps = rng.normal(size=(1, 3, 3))
+    value, gradient = margin_loss(maps, problem, find_impostors(maps, problem))
+    assert len(problem.X) < 40
+    assert value == pytest.approx(literal(maps))
+    assert_allclose(gradient.ravel(), approx_fprime(maps.ravel(), literal), rtol=1e-4, atol=1e-3)
 
 
 @each_grouping
@@ -77,16 +108,6 @@ def test_gradient_matches_finite_differences(groups, width):
     assert_allclose(loss(maps, groups, 0.3, width)[1].ravel(), numeric, rtol=1e-4, atol=1e-3)
 
 
-@each_grouping
-@pytest.mark.parametrize("width", [0.0, 0.4])
-def test_compiled_loss_equals_its_plain_twin(groups, width):
-    maps = random_maps(groups)
-    impostors = find_impostors(maps, Problem(X, y, TARGETS, groups, 0.3))
-    given = X @ maps.mT, TARGETS, groups, 0.3, impostors.indptr, impostors.indices, width
-    for quick, plain in zip(fast.mapped_loss(*given), mapped_loss(*given), strict=True):
-        assert_allclose(quick, plain, atol=1e-10)
-
-
 def test_loss_of_the_zero_map_counts_the_triples():
     assert loss(np.zeros((1, 3, 3)), push=0.3)[0] == pytest.approx(0.3 * TRIPLES.sum())
 
@@ -98,7 +119,7 @@ def test_loss_ignores_a_rotation_of_the_output():
 
 @each_grouping
 def test_working_set_loss_is_the_dense_loss_at_termination(groups):
-    maps, _, settled = minimise(random_maps(groups), Problem(X, y, TARGETS, groups, 0.5), 1e-4, 2000)
+    maps, _, settled = minimise(random_maps(groups), problem_of(groups), 1e-4, 2000)
     assert settled
     assert loss(maps, groups)[0] == pytest.approx(dense_loss(maps.mT @ maps, groups))
 
@@ -127,10 +148,11 @@ def test_one_group_reproduces_lmnn():
     assert_allclose(one_group, single, atol=0.02 * single.max())
 
 
-def test_no_joint_steps_give_lmnns_predictions():
-    single = LMNN().fit(X, y)
+@pytest.mark.parametrize("shrinkage", [0.0, 0.5])
+def test_no_joint_steps_give_lmnns_predictions(shrinkage):
+    single = LMNN(shrinkage=shrinkage).fit(X, y)
     expected = KNN(3).fit(single.transform(X), y).predict(single.transform(QUERIES))
-    assert_array_equal(MultiMetricLMNN(n_steps=0).fit(X, y).predict(QUERIES), expected)
+    assert_array_equal(MultiMetricLMNN(n_steps=0, shrinkage=shrinkage).fit(X, y).predict(QUERIES), expected)
 
 
 @pytest.mark.parametrize("n_clusters", [None, 3])
@@ -151,8 +173,9 @@ def test_the_vote_measures_each_training_row_by_its_own_metric(n_clusters, n_gro
 
 def test_a_fitted_lmnn_gives_the_same_metrics_and_is_not_fitted_again(monkeypatch):
     start = FrozenEstimator(LMNN().fit(X, y))
+    own = MultiMetricLMNN(n_steps=10).fit(X, y)
     monkeypatch.setattr(LMNN, "fit", lambda *_: pytest.fail("fitted again"))
-    given, own = (MultiMetricLMNN(n_steps=10, start=each).fit(X, y) for each in (start, None))
+    given = MultiMetricLMNN(n_steps=10, start=start).fit(X, y)
     assert_allclose(given.local_metric(X[0]), own.local_metric(X[0]), atol=1e-8)
     with pytest.raises(ValueError, match="start was fitted on 3 features, but X has 2"):
         given.fit(X[:, :2], y)
@@ -168,7 +191,7 @@ def test_recovers_from_a_round_that_collapses_the_data():
     """With no impostor in sight, the pull alone sends the first axis to zero, where no gradient is left."""
     rows = np.array([[0, 0], [1, 0], [100, 0], [101, 0]], dtype=float) - [50.5, 0]
     labels = np.array([0, 0, 1, 1])
-    problem = Problem(rows, labels, target_neighbours(rows, labels, 1), np.zeros(4, dtype=int), 0.5)
+    problem = problem_of(np.zeros(4, dtype=int), 0.5, rows, labels, k=1)
     (L,), _, settled = minimise(np.diag([0.1, 1.0])[None], problem, 1e-4, 2000)
     assert settled
     assert 2 * L[0, 0] ** 2 == pytest.approx(2 / (99**2 - 1), abs=1e-4)  # the pull, with rivals on the margin

@@ -1,1 +1,0 @@
-"""Code tuned for the processor. Each function names the plain one that it equals."""

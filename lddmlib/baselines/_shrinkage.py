@@ -1,0 +1,52 @@
+"""What `shrinkage` does. With few rows, classmates agree in some directions by chance, and a metric fits those.
+
+A shrinkage s moves a learner towards plain distance twice: in the scatter of classmates that it learns
+from, and in the metric that it has learned. At 0 the method is the published one; at 1 nothing is learned.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from lddmlib._validation import check_number
+from lddmlib.arrays import Floats
+
+Shrinkage = float | Literal["auto"]
+
+PLENTY, FEW = 10, 3  # rows for each feature
+MOST_SHRINKAGE = 0.7  # more would throw away what even a wide table shows
+WIDEST_UNIT = 3.0  # as a multiple of the median feature's spread
+
+
+def resolve_shrinkage(shrinkage: Shrinkage, X: Floats) -> float:
+    """The automatic value is 0 with PLENTY of rows, and grows with d / n to its most at FEW."""
+    if shrinkage != "auto":
+        return check_number('shrinkage, unless "auto",', shrinkage, 0, 1)
+    features_per_row = np.count_nonzero(np.ptp(X, axis=0)) / len(X)
+    return float(np.interp(features_per_row, [1 / PLENTY, 1 / FEW], [0, MOST_SHRINKAGE]))
+
+
+def plain_weights(spreads: Floats) -> Floats:
+    """The weights of the standardised features in plain distance, which is Euclidean within limits.
+
+    Among features in one unit, a larger spread is often the signal, and standardising would lose it. A spread
+    far from the others' more likely means another unit, and must not drown them or be drowned.
+    """
+    return np.clip(spreads / np.median(spreads[spreads > 0]), 1 / WIDEST_UNIT, WIDEST_UNIT)
+
+
+def shrink_scatter(S: Floats, s: float) -> Floats:
+    """(1 − s) S + s I, with I scaled to the trace of S."""
+    return (1 - s) * S + s * np.trace(S) / len(S) * np.eye(len(S))
+
+
+def shrink_metric(L: Floats, s: float) -> Floats:
+    """A map whose metric is (1 − s) LᵀL + s I, with I scaled to the Frobenius norm of LᵀL.
+
+    Shrinking the scatter is not enough: a map of low rank drops directions that so few rows cannot rule out.
+    """
+    if s == 0:
+        return L
+    weights, axes = np.linalg.eigh(L.T @ L)
+    size = np.sqrt(np.mean(weights**2))
+    return np.sqrt((1 - s) * np.maximum(weights, 0) + s * size)[::-1, None] * axes.T[::-1]
