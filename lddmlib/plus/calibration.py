@@ -2,11 +2,11 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from lddmlib.arrays import Floats
 
-SHARPNESS_PRIOR = 0.01  # keeps probabilities short of 0 and 1 when no left-out row is missed
+SHARPNESS_PRIOR = 0.01  # keeps the weights small where the scores hardly vary
+LEAST_GAIN = 0.05  # of the log loss
 
 
 def calibrate(
@@ -15,23 +15,32 @@ def calibrate(
     """The positive w for which softmax(Σ_v w_v scores[v]) best predicts the one-hot `truth`, and its loss.
 
     A prior of the given strength draws the shares of w towards `expected`, which by default are equal.
+    A few rows that are all right do not prove that the next will be, so half a miss is added to them.
     """
+    n, c = truth.shape
+    truth = (n * truth + 0.5 * (truth + (1 - truth) / (c - 1))) / (n + 1)
     anchor = np.full(len(scores), 1 / len(scores)) if expected is None else expected
 
     def loss(log_w: Floats) -> tuple[float, Floats]:
         w = np.exp(log_w)
-        log_proba = log_softmax(np.tensordot(w, scores, 1), axis=1)
+        log_proba = _log_proba(w, scores)
         divergence = len(w) * anchor @ np.log(anchor * w.sum() / w)
         value = -np.vdot(truth, log_proba) + strength * divergence + SHARPNESS_PRIOR * w.sum()
-        slope = np.tensordot(scores, np.exp(log_proba) - truth, 2) + SHARPNESS_PRIOR
+        slope = np.einsum("vnc,nc->v", scores, np.exp(log_proba) - truth) + SHARPNESS_PRIOR
         return value, w * slope + strength * len(w) * (w / w.sum() - anchor)
 
     best = minimize(loss, np.ones(len(scores)), jac=True, bounds=[(-5, 5)] * len(scores), tol=1e-12)
     return np.exp(best.x), best.fun
 
 
+def _log_proba(w: Floats, scores: Floats) -> Floats:
+    logits = np.einsum("v,vnc->nc", w, scores)
+    logits -= logits.max(axis=1, keepdims=True)
+    return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+
+
 def mix(left_out: Floats, truth: Floats, locality: float, strength: float = 10.0) -> Floats:
-    """A weight for each view (columns) of the global model and, if there is one, of the regional (rows).
+    """A weight for each view (columns) of the global model and of the regional one (rows).
 
     The views are mixed first. Then the regional model's share starts from `locality`, and moves as far as
     the left-out rows insist. The prior is strong because those rows favour regions a little: the global
@@ -45,3 +54,13 @@ def mix(left_out: Floats, truth: Floats, locality: float, strength: float = 10.0
     by_view /= by_view.sum(axis=1, keepdims=True)
     mixed = np.einsum("mv,mvnc->mnc", by_view, left_out)
     return by_view * calibrate(mixed, truth, np.array([1 - locality, locality]), strength)[0][:, None]
+
+
+def pays(overall: Floats, regional: Floats, truth: Floats, standard_errors: float) -> bool:
+    """Whether adding the regional scores cuts the log loss by LEAST_GAIN, with so many standard errors to spare."""
+    before, after = (
+        -(truth * _log_proba(calibrate(scores, truth)[0], scores)).sum(axis=1)
+        for scores in (overall, np.concatenate([overall, regional]))
+    )
+    gains = before - after
+    return gains.mean() - standard_errors * gains.std() / np.sqrt(len(gains)) > LEAST_GAIN * before.mean()

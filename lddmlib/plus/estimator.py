@@ -1,6 +1,6 @@
 """LDDMPlus as a scikit-learn classifier."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -15,10 +15,10 @@ from lddmlib._validation import check_count, check_number, check_one_query, chec
 from lddmlib.arrays import Floats, Ints, Size
 from lddmlib.explanation import Explanation, build_explanation
 from lddmlib.lddm.focal import choose_focals
-from lddmlib.plus.calibration import mix
+from lddmlib.plus.calibration import mix, pays
 from lddmlib.plus.regions import Regions, count_regions, find_regions
-from lddmlib.plus.selection import CHECKED_ROWS, LEARNING_ROWS, Table, dealing_order
-from lddmlib.plus.subjects import check_groups
+from lddmlib.plus.selection import CHECKED_ROWS, LEARNING_ROWS, Recipe, Table, dealing_order
+from lddmlib.plus.subjects import check_groups, find_copies
 from lddmlib.plus.views import AxisView, RotatedView, SmoothView, View
 from lddmlib.plus.voters import Voters, fit_global, fit_regional
 from lddmlib.plus.warp import Warp
@@ -47,9 +47,9 @@ class LDDMPlus(Classifier):
     n_steps : int, default=4
         Updates of each metric. Stopping early guards against noise; 0 learns no metric.
     locality : float in [0, 1], default=0.5
-        The regional metrics' share of the score, before leave-one-out adjusts it. 0 is one global metric,
-        and 1 the regional ones alone. There is a region for about every 250 focal rows (or subjects, if
-        they are fewer), so below 375 there are none.
+        The regional metrics' share of the score, before leave-one-out adjusts it. Regions are kept only if
+        they clearly predict left-out rows better. 0 never tries them, and 1 uses them alone, whether or not
+        they pay. There is one for about every 250 focal rows (or subjects), so below 375 there are none.
     n_jobs : int, optional
         Threads, or workers of joblib's active backend. `fit` can use two, one for each view.
     random_state : int or RandomState, optional
@@ -107,15 +107,6 @@ class LDDMPlus(Classifier):
         `groups` names each row's subject, when a subject (a patient, say) gives several rows. The metric,
         the settings and the probabilities are then chosen for new subjects. With scikit-learn's metadata
         routing on, `fit` asks for `groups` by default.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        groups
-            Each row's subject, shape (n_samples,).
         """
         n_steps = check_count("n_steps", self.n_steps, 0)
         locality = check_number("locality", self.locality, 0, 1)
@@ -125,6 +116,8 @@ class LDDMPlus(Classifier):
         self._refuse_if_too_large(rows, labels, len(views))
         order = dealing_order(rows, labels, subjects, self.random_state)
         rows, labels, subjects = rows[order], labels[order], subjects[order]
+        grouped = len(np.unique(subjects)) < len(rows)
+        subjects = subjects if grouped else find_copies(rows)
         is_focal = np.isin(np.arange(len(rows)), choose_focals(labels, self.n_focals, 0))  # already shuffled
 
         truth = (labels[:, None] == np.arange(len(self.classes_))).astype(float)
@@ -132,22 +125,19 @@ class LDDMPlus(Classifier):
         targets = truth - self._class_shares
         self._warps = [Warp(rows, view.rank_share) for view in views]
         tables = [
-            Table(view, warp(rows), truth, targets, subjects, is_focal)
+            Table(view, warp(rows), truth, targets, subjects, grouped, is_focal)
             for view, warp in zip(views, self._warps, strict=True)
         ]
         overall, recipes, scores = zip(
             *map_blocks(fit_global, tables, n_steps, n_jobs=self.n_jobs), strict=True
         )
-        self._voters, left_out = [[voters] for voters in overall], [scores]
-
-        count = count_regions(len(np.unique(subjects[is_focal])))
-        wanted = locality > 0 and count > 1 and rows.shape[1] <= WIDE
-        self._regions = _cut_regions(tables[-1], overall[-1], count) if wanted else None
-        if self._regions:
-            tasks, shares = list(zip(tables, recipes, strict=True)), self._regions.shares(tables[-1].rows)
-            regional, scores = zip(*map_blocks(fit_regional, tasks, shares, n_jobs=self.n_jobs), strict=True)
-            self._voters = [[first, *rest] for first, rest in zip(overall, regional, strict=True)]
-            left_out.append(scores)
+        self._voters, left_out = [[voters] for voters in overall], [np.array(scores)]
+        self._regions = _cut_regions(tables[-1], overall[-1]) if locality > 0 else None
+        if self._regions and (found := self._fit_regions(self._regions, tables, recipes, left_out[0])):
+            self._voters = [[first, *rest] for first, rest in zip(overall, found[0], strict=True)]
+            left_out.append(found[1])
+        else:
+            self._regions = None
 
         sharpness = mix(np.array(left_out), truth[tables[0].checked], locality)
         self.temperature_, self._mix = 1 / sharpness.sum(), sharpness / sharpness.sum()
@@ -158,27 +148,13 @@ class LDDMPlus(Classifier):
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return each class's calibrated probability: a softmax of the baseline plus the votes.
-
-        Parameters
-        ----------
-        X
-            The queries, shape (n_queries, n_features).
-        """
+        """Return each class's calibrated probability: a softmax of the baseline plus the votes."""
         queries = check_queries(self, X)
         parts = [queries[part] for part in blocks(len(queries), len(self.focal_indices_), at_least=256)]
         return np.vstack(list(map_blocks(self._probabilities, parts, n_jobs=self.n_jobs)))
 
     def region_shares(self, X: ArrayLike) -> Floats:
-        """Return each region's say on each query, with shape (n_queries, n_regions).
-
-        A query's shares sum to 1. If the model has no regions, there are no columns.
-
-        Parameters
-        ----------
-        X
-            The queries, shape (n_queries, n_features).
-        """
+        """Return each region's say on each row of X, shape (n_queries, n_regions). A row sums to 1."""
         queries = check_queries(self, X)
         return self._regions.shares(self._warps[-1](queries)) if self._regions else queries[:, :0]
 
@@ -187,11 +163,6 @@ class LDDMPlus(Classifier):
 
         A vote is the row's weight φ times its similarity to x, summed over the metrics under which it
         votes, and may be negative. A feature counts as far as the scores change along it near x.
-
-        Parameters
-        ----------
-        x
-            One query, shape (n_features,).
         """
         query = check_one_query(self, x)
         votes = np.zeros((len(self.focal_indices_), len(self.classes_)))
@@ -202,6 +173,21 @@ class LDDMPlus(Classifier):
             reliance += say[0] * voters.reliance(similarity, self._focal_labels[voters.members])
         reliance *= self._warps[0].varies  # a constant feature's variance may be round-off
         return build_explanation(self, self.focal_indices_, self._focal_labels, votes, baseline, reliance)
+
+    def _fit_regions(
+        self, regions: Regions, tables: list[Table], recipes: Sequence[Recipe], overall: Floats
+    ) -> tuple[Sequence[list[Voters]], Floats] | None:
+        """Each view's regional voters and left-out scores, if a trial is promising and they then clearly pay."""
+        tasks, shares = list(zip(tables, recipes, strict=True)), regions.shares(tables[-1].rows)
+        truth = tables[0].truth[tables[0].checked]
+        for trial, standard_errors in ((True, 1), (False, 3)):
+            voters, scores = zip(
+                *map_blocks(fit_regional, tasks, shares, trial, n_jobs=self.n_jobs), strict=True
+            )
+            n = len(scores[0])
+            if self.locality < 1 and not pays(overall[:, :n], np.array(scores), truth[:n], standard_errors):
+                return None
+        return voters, np.array(scores)
 
     def _ballots(self, queries: Floats) -> Iterator[tuple[Voters, Ints, Floats, Floats]]:
         """For each metric: its voters, the queries on which it has a say, that say, and the similarities."""
@@ -240,7 +226,10 @@ class LDDMPlus(Classifier):
         refuse_if_too_large(copies + 8 * m**2 * at_once, "Lower n_focals (say, to 6000).")
 
 
-def _cut_regions(table: Table, overall: Voters, count: int) -> Regions | None:
+def _cut_regions(table: Table, overall: Voters) -> Regions | None:
     """Regions in which the global model's gradients differ. Each holds some focal rows."""
     rows, subjects = table.rows[table.is_focal], table.subjects[table.is_focal]
+    count = count_regions(len(np.unique(subjects)))
+    if count < 2 or rows.shape[1] > WIDE:
+        return None
     return find_regions(rows, overall.gradients(slice(LEARNING_ROWS)), subjects, count)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import cholesky, lapack
 
 from lddmlib.arrays import Floats
-from lddmlib.plus.views import MAX_STEP, STEP_LENGTH, View, stretch
+from lddmlib.plus.views import MAX_STEP, STEP_LENGTH, RotatedView, View, stretch
 
 START_RIDGE = 0.1
 RIDGE_LIMITS = (1e-4, 10.0)
@@ -23,14 +23,15 @@ def learn_metric(
 
     `caution` multiplies that prior.
     """
-    root, ridge = _starting_root(view, rows), START_RIDGE
+    identity = np.eye(rows.shape[1]) if isinstance(view, RotatedView) else np.ones(rows.shape[1])
+    typical = max(view.distances(rows, rows[:200]).mean(), 1e-3)
+    root, ridge = identity * view.start_distance / typical, START_RIDGE
     if not np.ptp(targets, axis=0).any():  # a fold of a tiny table may hold one class
         return root, ridge
     prior = caution / _independent_targets(targets)
     for _ in range(n_steps):
         points = stretch(rows, root)
-        distances = view.distances(points, points)
-        kernel, slope = view.kernel_and_slope(distances)
+        kernel, slope = view.kernel_and_slope(points)
         expected = inverse_from_factor(covariance_factor(kernel, ridge))
         weights = expected @ targets
         seen = weights @ (weights.T * (len(rows) / np.vdot(weights, targets)))
@@ -53,11 +54,6 @@ def inverse_from_factor(factor: Floats) -> Floats:
     inverse = np.add(triangle, triangle.T, order="C")
     inverse.flat[:: len(inverse) + 1] /= 2
     return inverse
-
-
-def _starting_root(view: View, rows: Floats) -> Floats:
-    typical = view.distances(rows, rows[:200]).mean()
-    return view.identity(rows.shape[1]) * view.start_distance / max(typical, 1e-3)
 
 
 def _independent_targets(targets: Floats) -> float:

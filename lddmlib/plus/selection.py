@@ -34,8 +34,13 @@ class Table(NamedTuple):
     rows: Floats  # warped
     truth: Floats  # one-hot
     targets: Floats  # the truth, less each class's share
-    subjects: Ints
+    subjects: Ints  # rows with one number are left out together
+    grouped: bool  # the user named them; otherwise they are copies
     is_focal: Bools
+
+    def ridge_scales(self, chosen: Ints) -> Floats:
+        """Named subjects count alike, however many of these rows each has. Copies keep their weight."""
+        return rows_of_subject(self.subjects[chosen]) * 1.0 if self.grouped else np.ones(len(chosen))
 
     @property
     def checked(self) -> Ints:
@@ -47,7 +52,7 @@ class Recipe(NamedTuple):
     """How a metric is learned."""
 
     n_steps: int
-    thinned: bool  # from one row of each subject
+    n_draws: int  # of one row from each subject; 0 learns from all of their rows
     ridge_factor: float = 1.0
     caution: float = 1.0  # multiplies the prior
 
@@ -76,17 +81,16 @@ def folds(subjects: Ints, inside: Bools | bool = True, most: int = LEARNING_ROWS
         learning = np.roll(np.flatnonzero(~is_held & inside), -fold * most)[:most]
         held = np.flatnonzero(is_held)[: CHECKED_ROWS // N_FOLDS]
         parts.append((learning, held[inside[held]]))
-    return [(learning, held) for learning, held in parts if len(learning)]
+    return parts
 
 
 def choose_metric(table: Table, n_steps: int) -> tuple[Floats, float, Recipe, Floats]:
     """Return the global metric's root, its ridge, the recipe that won, and the checked rows' scores."""
-    grouped = rows_of_subject(table.subjects).max() > 1
-    factors, candidates = GROUPED_RIDGE_FACTORS if grouped else RIDGE_FACTORS, []
-    for thinned in (True, False) if grouped else (False,):  # few subjects cannot spare their other rows
-        root, ridge, scores = check_metric(table, folds(table.subjects), Recipe(n_steps, thinned), factors)
+    factors, candidates = GROUPED_RIDGE_FACTORS if table.grouped else RIDGE_FACTORS, []
+    for n_draws in (3, 0) if table.grouped else (1,):  # few subjects cannot spare their other rows
+        root, ridge, scores = check_metric(table, folds(table.subjects), Recipe(n_steps, n_draws), factors)
         for factor, left_out in zip(factors, scores, strict=True):
-            candidates.append((root, factor * ridge, Recipe(n_steps, thinned, factor), left_out))
+            candidates.append((root, factor * ridge, Recipe(n_steps, n_draws, factor), left_out))
     truth = table.truth[table.checked]
     return min(candidates, key=lambda candidate: round(calibrate(candidate[-1][None], truth)[1], 6))
 
@@ -95,19 +99,17 @@ def check_metric(
     table: Table, parts: Folds, recipe: Recipe, ridge_factors: Sequence[float]
 ) -> tuple[Floats, float, Floats]:
     """Return the folds' mean root and ridge, and the held rows' left-out scores at each ridge factor."""
-    view, rows, truth, targets, subjects, _ = table
+    view, rows, truth, targets, subjects, *_ = table
     learned, scores = [], []
     for learning, held in parts:
-        draws = (
-            [learning[each] for each in one_row_each(subjects[learning])] if recipe.thinned else [learning]
-        )
+        draws = [learning[each] for each in one_row_each(subjects[learning], recipe.n_draws)] or [learning]
         root, ridge = _mean(
             [learn_metric(view, rows[d], targets[d], recipe.n_steps, recipe.caution) for d in draws]
         )
         learned.append((root, ridge))
         both = np.r_[learning, held]
         points = stretch(rows[both], root)
-        K, ridges = view.similarities(points, points), ridge * rows_of_subject(subjects[both])
+        K, ridges = view.similarities(points, points), ridge * table.ridge_scales(both)
         scores.append([left_out_scores(K, targets[both], f * ridges, subjects[held]) for f in ridge_factors])
     return *_mean(learned), np.concatenate(scores, axis=1) + truth.mean(axis=0)
 
@@ -128,6 +130,8 @@ def left_out_scores(similarities: Floats, targets: Floats, ridges: Floats, last:
     factor = covariance_factor(similarities, ridges)
     weights = cho_solve((factor, True), targets, check_finite=False)[-n:]
     corner = inverse_from_factor(factor[-n:, -n:])  # the factor's last corner gives C⁻¹'s
-    if len(np.unique(last)) == n:
-        return targets[-n:] - weights / np.diag(corner)[:, None]
-    return targets[-n:] - np.linalg.solve(corner * (last[:, None] == last), weights)
+    misses = weights / np.diag(corner)[:, None]
+    several = rows_of_subject(last) > 1
+    blocks = corner[several][:, several] * (last[several, None] == last[several])
+    misses[several] = np.linalg.solve(blocks, weights[several])
+    return targets[-n:] - misses

@@ -1,85 +1,54 @@
 """The two ways in which LDDMPlus looks at a table: feature by feature, and along any direction.
 
-A view works on points `stretch(z, root)`, where z is a warped row and the metric is root rootᵀ.
+A view is a distance, a kernel that turns it into a similarity, and a step that learns the metric.
+It works on points `stretch(z, root)`, where z is a warped row and the metric is root rootᵀ.
 A diagonal root is kept as a vector, so that a wide table needs no d × d matrix.
 """
 
-from abc import ABC, abstractmethod
-
 import numpy as np
+from numba import njit
 
 from lddmlib._neighbours import squared_distances
-from lddmlib._resources import compiled
 from lddmlib.arrays import Floats
 
 MAX_STEP = 5.0  # no weight grows or shrinks by more than this ratio, before the step is lengthened
 STEP_LENGTH = 1.5
+PRIOR_FEATURES = 100  # beyond this the prior is shared out, or it would drown a wide table's evidence
 
 
-class View(ABC):
-    """A kind of distance, the kernel that turns it into a similarity, and the step that learns it."""
-
-    rank_share: float
-    start_distance: float  # between two typical rows, before any learning
-
-    def identity(self, d: int) -> Floats:
-        """The root that changes nothing."""
-        return np.ones(d)
-
-    def similarities(self, points: Floats, focals: Floats) -> Floats:
-        """The kernel between each point and each focal sample."""
-        return self.kernel(self.distances(points, focals))
-
-    @abstractmethod
-    def distances(self, points: Floats, focals: Floats) -> Floats:
-        """Shape (n_points, n_focals)."""
-
-    @abstractmethod
-    def kernel(self, distances: Floats) -> Floats:
-        """The similarity at each distance: 1 at 0, and falling."""
-
-    @abstractmethod
-    def kernel_and_slope(self, distances: Floats) -> tuple[Floats, Floats]:
-        """The kernel, and its derivative with respect to what the metric scales: the distance, or else its square."""
-
-    @abstractmethod
-    def gradients(self, at: Floats, focals: Floats, weights: Floats) -> Floats:
-        """The gradient of Σ_i weights[i] kernel(x, x_i) at some points; shape (n, n_classes, d)."""
-
-    @abstractmethod
-    def step(self, root: Floats, points: Floats, seen: Floats, expected: Floats, prior: float) -> Floats:
-        """A better root, given weights on pairs of points; `evidence.learn_metric` explains them."""
-
-
-class AxisView(View):
+class AxisView:
     """Manhattan distance with a weight per feature. Suits thresholds, codes, counts and useless features."""
 
     rank_share = 0.5
-    start_distance = 1.0
+    start_distance = 1.0  # between two typical rows, before any learning
 
     def distances(self, points: Floats, focals: Floats) -> Floats:
         return manhattan(points, np.ascontiguousarray(focals.T))
 
-    def kernel(self, distances: Floats) -> Floats:
-        return np.exp(-distances)
+    def similarities(self, points: Floats, focals: Floats) -> Floats:
+        """Laplace's kernel between each point and each focal sample."""
+        distances = self.distances(points, focals)
+        return np.exp(np.negative(distances, out=distances), out=distances)
 
-    def kernel_and_slope(self, distances: Floats) -> tuple[Floats, Floats]:
-        kernel = self.kernel(distances)
+    def kernel_and_slope(self, points: Floats) -> tuple[Floats, Floats]:
+        """The kernel among the points, and its derivative with respect to the distance."""
+        kernel = self.similarities(points, points)
         return kernel, -kernel
 
     def gradients(self, at: Floats, focals: Floats, weights: Floats) -> Floats:
+        """The gradient of Σ_i weights[i] kernel(x, x_i) at some points; shape (n, n_classes, d)."""
         similarity = self.similarities(at, focals)
         sides = (np.sign(theirs - ours[:, None]) for ours, theirs in zip(at.T, focals.T, strict=True))
         return np.stack([(similarity * side) @ weights for side in sides], axis=2)
 
     def step(self, root: Floats, points: Floats, seen: Floats, expected: Floats, prior: float) -> Floats:
-        """The prior is the Burg divergence from equal weights."""
+        """A better root, given weights on pairs of points; `evidence.learn_metric` explains them."""
         columns = np.ascontiguousarray(points.T)
         push, pull = (absolute_scatter(pairs, columns) for pairs in (seen, expected))
         return root * _ratios(push, pull, prior, root) ** STEP_LENGTH
 
 
-class SmoothView(View):
+class SmoothView:
     """Euclidean distance with a weight per feature, under Matérn's 3/2 kernel. It serves wide tables."""
 
     rank_share = 0.0
@@ -89,10 +58,13 @@ class SmoothView(View):
         squares = squared_distances(points, focals)
         return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
-    def kernel(self, distances: Floats) -> Floats:
+    def similarities(self, points: Floats, focals: Floats) -> Floats:
+        distances = self.distances(points, focals)
         return (1 + distances) * np.exp(-distances)
 
-    def kernel_and_slope(self, distances: Floats) -> tuple[Floats, Floats]:
+    def kernel_and_slope(self, points: Floats) -> tuple[Floats, Floats]:
+        """The slope is with respect to the squared distance, which is what this metric scales."""
+        distances = self.distances(points, points)
         decay = np.exp(-distances)
         return (1 + distances) * decay, decay / -2
 
@@ -102,7 +74,6 @@ class SmoothView(View):
         return moments.reshape(len(at), -1, at.shape[1]) - (pull @ weights)[:, :, None] * at[:, None, :]
 
     def step(self, root: Floats, points: Floats, seen: Floats, expected: Floats, prior: float) -> Floats:
-        """The prior is the Burg divergence from equal weights."""
         push, pull = (
             2 * (pairs.sum(axis=1) @ points**2 - (points * (pairs @ points)).sum(axis=0))
             for pairs in (seen, expected)
@@ -115,9 +86,6 @@ class RotatedView(SmoothView):
 
     towards_diagonal = 10.0  # a rotation has d² numbers to fit noise with, so it needs more evidence
     towards_euclidean = 0.3
-
-    def identity(self, d: int) -> Floats:
-        return np.eye(d)
 
     def step(self, root: Floats, points: Floats, seen: Floats, expected: Floats, prior: float) -> Floats:
         """The prior is two Burg divergences: from the metric's own diagonal, and from equal weights."""
@@ -132,12 +100,17 @@ class RotatedView(SmoothView):
         return matrix_power(stretched @ stretched.T, 0.5)
 
 
+View = AxisView | SmoothView
+
+
 def stretch(rows: Floats, root: Floats) -> Floats:
     """rows @ root, where a vector stands for a diagonal root."""
     return rows * root if root.ndim == 1 else rows @ root
 
 
 def _ratios(push: Floats, pull: Floats, prior: float, weights: Floats) -> Floats:
+    """Seen over expected for each feature, with the Burg divergence from equal weights as prior."""
+    prior *= min(PRIOR_FEATURES / len(weights), 1)
     ratios = (np.maximum(push, 0) + prior) / (np.maximum(pull, 0) + prior * weights / weights.mean())
     return np.clip(ratios, 1 / MAX_STEP, MAX_STEP)
 
@@ -154,7 +127,7 @@ def scatter_of_all_pairs(pairs: Floats, points: Floats) -> Floats:
     return half + half.T
 
 
-@compiled(fastmath=True)
+@njit(nogil=True, fastmath=True)
 def absolute_scatter(pairs: Floats, columns: Floats) -> Floats:
     """Σ_ij pairs[i, j] |x_ik − x_jk| for each feature k, given symmetric weights and the points as columns."""
     totals = np.zeros(len(columns))
@@ -167,7 +140,7 @@ def absolute_scatter(pairs: Floats, columns: Floats) -> Floats:
     return totals
 
 
-@compiled
+@njit(nogil=True)
 def manhattan(points: Floats, focal_columns: Floats) -> Floats:
     """Σ_k |x_k − x_ik| from each point x to each focal sample i."""
     distances = np.zeros((len(points), focal_columns.shape[1]))

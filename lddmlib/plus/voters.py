@@ -4,10 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lddmlib._neighbours import nearest
 from lddmlib.arrays import Floats, Ints
 from lddmlib.plus.selection import Recipe, Table, check_metric, choose_metric, folds
-from lddmlib.plus.subjects import rows_of_subject
 from lddmlib.plus.views import View, stretch
 from lddmlib.plus.weights import regress_weights, solve_weights
 
@@ -41,10 +39,9 @@ class Voters(NamedTuple):
         The vicinity is the nearest voters of the nearest one's class, and as many of the other classes.
         It must reach across the boundary, since the scores are flat inside a class.
         """
-        same = labels == labels[nearest(-similarity, 1)[0, 0]]
-        sides = (np.flatnonzero(side) for side in (same, ~same) if side.any())
-        near = [side[nearest(-similarity[:, side], min(VICINITY, len(side)))[0]] for side in sides]
-        vicinity = np.concatenate(near)
+        by_nearness = np.argsort(-similarity[0].round(12), kind="stable")
+        same = labels[by_nearness] == labels[by_nearness[0]]
+        vicinity = np.r_[by_nearness[same][:VICINITY], by_nearness[~same][:VICINITY]]
         undo = 1 / self.root if self.root.ndim == 1 else np.linalg.pinv(self.root)
         rows = stretch(self.focals[vicinity], undo.astype(float))
         return (self.gradients(vicinity) ** 2).sum(axis=1).mean(axis=0) * rows.var(axis=0)
@@ -61,25 +58,30 @@ def fit_global(table: Table, n_steps: int) -> tuple[Voters, Recipe, Floats]:
     return weigh_voters(table, root, ridge, np.arange(len(table.rows))), recipe, left_out
 
 
-def fit_regional(task: tuple[Table, Recipe], shares: Floats) -> tuple[list[Voters], Floats]:
-    """One view's voters in each region, and the checked rows' left-out scores, blended by `shares`."""
+def fit_regional(task: tuple[Table, Recipe], shares: Floats, trial: bool) -> tuple[list[Voters], Floats]:
+    """One view's voters in each region, and the checked rows' left-out scores, blended by `shares`.
+
+    A `trial` makes no voters. It scores the first fold alone, from the rows that the global model had there.
+    """
     table, recipe = task
     recipe = recipe._replace(caution=REGION_CAUTION)
-    voters, left_out = [], np.zeros_like(table.targets)
+    voters, left_out, first = [], np.zeros_like(table.targets), folds(table.subjects)[0]
+    allowed = np.isin(np.arange(len(shares)), np.concatenate(first)) if trial else True
     for share in shares.T:
-        parts = folds(table.subjects, share > 0, REGION_LEARNING_ROWS)
-        root, ridge, (scores,) = check_metric(table, parts, recipe, [recipe.ridge_factor])
-        held = np.concatenate([held for _, held in parts])
-        left_out[held] += share[held, None] * scores
-        voters.append(weigh_voters(table, root, recipe.ridge_factor * ridge, np.flatnonzero(share)))
-    return voters, left_out[table.checked]
+        parts = folds(table.subjects, allowed & (share > 0), REGION_LEARNING_ROWS)[: 1 if trial else None]
+        if parts := [(learning, held) for learning, held in parts if len(learning)]:
+            root, ridge, (scores,) = check_metric(table, parts, recipe, [recipe.ridge_factor])
+            held = np.concatenate([held for _, held in parts])
+            left_out[held] += share[held, None] * scores
+        if not trial:
+            voters.append(weigh_voters(table, root, recipe.ridge_factor * ridge, np.flatnonzero(share)))
+    return voters, left_out[first[1] if trial else table.checked]
 
 
 def weigh_voters(table: Table, root: Floats, ridge: float, inside: Ints) -> Voters:
     """Solve for φ on the rows `inside`. The focal ones among them vote."""
     view, points, targets = table.view, stretch(table.rows[inside], root), table.targets[inside]
-    ridges = ridge * rows_of_subject(table.subjects[inside]).astype(float)  # every subject counts alike
-    votes = table.is_focal[inside]
+    ridges, votes = ridge * table.ridge_scales(inside), table.is_focal[inside]
     members = np.cumsum(table.is_focal)[inside[votes]] - 1
     if votes.all():
         return Voters(view, root, members, points, solve_weights(view, points, targets, ridges))

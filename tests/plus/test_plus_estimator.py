@@ -49,6 +49,15 @@ def test_a_wide_table_is_learned_without_a_square_matrix():
     assert int(model.explain(X[-1]).features.idxmax()[1:]) < 30
 
 
+def test_a_wide_metric_finds_the_few_features_that_matter():
+    X, y = np.random.default_rng(0).normal(size=(260, 2000)), np.arange(260) % 2
+    X[:, :10] += 2 * y[:, None]
+    model = LDDMPlus()
+    accuracy = split_score(model, X, y, 60)
+    assert accuracy > 0.95
+    assert model.predict_proba(X[60:]).max(axis=1).mean() == pytest.approx(accuracy, abs=0.1)
+
+
 def test_many_classes_of_two_rows_each():
     rng = np.random.default_rng(0)
     centres, y = rng.normal(size=(100, 8)), np.arange(400) % 100
@@ -75,10 +84,33 @@ def test_random_labels_earn_little_confidence():
     assert LDDMPlus().fit(X[:200], y[:200]).predict_proba(X[200:]).max(axis=1).mean() < 0.6
 
 
+@pytest.mark.parametrize(
+    ("d", "copies", "yes_no"), [(1, 2, False), (5, 2, False), (5, 4, False), (10, 2, True)]
+)
+def test_copies_do_not_vouch_for_each_other(d, copies, yes_no):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, d)), rng.integers(2, size=400)
+    X, written = X > 0 if yes_no else X, np.tile(np.arange(240 // copies), copies)
+    assert LDDMPlus().fit(X[written], y[written]).predict_proba(X[200:]).max(axis=1).mean() < 0.6
+
+
+@pytest.mark.parametrize(("levels", "questions"), [(2, 4), (8, 2)])
+def test_a_survey_learns_from_its_repeats(levels, questions):
+    answers = np.random.default_rng(0).integers(levels, size=(500, questions))
+    X, y = np.hstack(np.eye(levels)[answers.T]), answers.sum(axis=1) % 2  # no other answers hint at the class
+    proba = LDDMPlus().fit(X[:300], y[:300]).predict_proba(X[300:])
+    assert proba[np.arange(200), y[300:]].mean() > 0.95
+
+
+def test_a_dozen_rows_prove_little():
+    X = np.r_[np.arange(6), 100 + np.arange(6)][:, None]
+    assert 0.9 < LDDMPlus().fit(X, X[:, 0] > 50).predict_proba(X).max(axis=1).mean() < 0.98
+
+
 def test_a_few_focal_samples_learn_from_every_row():
-    X, y = make_moons(2200, noise=0.2, random_state=0)
+    X, y = make_moons(1100, noise=0.2, random_state=0)
     model = LDDMPlus(n_focals=30)
-    assert split_score(model, X, y, 1700) > 0.95
+    assert split_score(model, X, y, 600) > 0.95
     assert len(model.focal_indices_) == 30
 
 
@@ -92,6 +124,16 @@ def test_row_order_changes_nothing_on_gridded_data(n_focals):
     X, y = (part[::5] for part in load("balance-scale"))
     forwards = LDDMPlus(n_focals).fit(X, y).predict_proba(X + 0.5)
     assert_array_equal(LDDMPlus(n_focals).fit(X[::-1], y[::-1]).predict_proba(X + 0.5), forwards)
+
+
+def test_row_order_changes_nothing_when_nearly_all_distances_tie():
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(200, 4))
+    y = X[:, :2].sum(axis=1) + rng.normal(size=200) > 1
+    by_class = np.argsort(y)
+    assert_array_equal(
+        LDDMPlus().fit(X[by_class], y[by_class]).predict_proba(X), LDDMPlus().fit(X, y).predict_proba(X)
+    )
 
 
 def test_each_feature_may_have_its_own_unit():

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 
 from lddmlib import LDDMPlus
-from lddmlib.datasets import make_regimes
+from lddmlib.datasets import make_regimes, make_waveform
 from lddmlib.plus import regions, selection
 
 X, y = make_regimes(1700, n_regimes=3, seed=7)
@@ -33,9 +33,9 @@ def test_each_region_stretches_the_pair_that_decides_its_cloud(model):
         assert set(weights.argsort()[-2:]) == {2 * cloud + 2, 2 * cloud + 3}
 
 
-@pytest.mark.parametrize("settings", [{"locality": 1}, {"n_focals": 400}])
-def test_explanations_sum_exactly_across_regions(settings):
-    model = LDDMPlus(**settings).fit(X[:450], y[:450])
+@pytest.mark.parametrize("settings", [{}, {"locality": 1, "n_focals": 380}])
+def test_explanations_sum_exactly_across_regions(model, settings):
+    model = LDDMPlus(**settings).fit(X[:400], y[:400]) if settings else model
     assert model.locality_ > 0
     for query in (X[-1], X[-3:].mean(axis=0), 1e6 * X[-1]):  # in a cloud, between them, and far away
         scores = model.explain(query).scores.to_numpy()
@@ -46,20 +46,27 @@ def test_regions_follow_the_rule_where_there_are_no_clouds():
     rows = np.random.default_rng(0).uniform(-1, 1, (500, 5))
     west = rows[:, 0] < 0
     labels = np.where(west, rows[:, 1] > 0, rows[:, 2] > 0)
-    region = LDDMPlus().fit(rows, labels).region_shares(rows).argmax(axis=1)
+    region = LDDMPlus(locality=1, views="rotated").fit(rows, labels).region_shares(rows).argmax(axis=1)
     assert abs(np.corrcoef(region, west)[0, 1]) > 0.8
 
 
 def test_regions_take_groups_and_ignore_row_order():
     groups = np.arange(450) % 400
-    forwards = LDDMPlus(views="axis").fit(X[:450], y[:450], groups)
-    backwards = LDDMPlus(views="axis").fit(X[449::-1], y[449::-1], groups[::-1])
+    forwards = LDDMPlus(n_steps=1, locality=1, views="axis").fit(X[:450], y[:450], groups)
+    backwards = LDDMPlus(n_steps=1, locality=1, views="axis").fit(X[449::-1], y[449::-1], groups[::-1])
     assert forwards.locality_ > 0
     assert_array_equal(forwards.predict_proba(X[TEST]), backwards.predict_proba(X[TEST]))
 
 
+def test_regions_that_do_not_pay_leave_no_trace():
+    rows, labels = make_waveform(450)
+    tried, never = (LDDMPlus(locality=share).fit(rows[:400], labels[:400]) for share in (0.5, 0))
+    assert tried.region_shares(rows).shape == (450, 0)
+    assert_array_equal(tried.predict_proba(rows), never.predict_proba(rows))
+
+
 def test_constant_features_give_no_regions():
-    assert LDDMPlus().fit(np.ones((400, 2)), np.arange(400) % 2).locality_ == 0
+    assert LDDMPlus(n_steps=1, locality=1).fit(np.ones((400, 2)), np.arange(400) % 2).locality_ == 0
 
 
 def test_the_chart_is_the_ridge_regression_of_each_rows_metric():
