@@ -40,7 +40,7 @@ class Table(NamedTuple):
 
     def ridge_scales(self, chosen: Ints) -> Floats:
         """Named subjects count alike, however many of these rows each has. Copies keep their weight."""
-        return rows_of_subject(self.subjects[chosen]) * 1.0 if self.grouped else np.ones(len(chosen))
+        return np.where(self.grouped, rows_of_subject(self.subjects[chosen]), 1.0)
 
     @property
     def checked(self) -> Ints:
@@ -75,7 +75,8 @@ def folds(subjects: Ints, inside: Bools | bool = True, most: int = LEARNING_ROWS
 
     A region keeps the same folds, cut down to the rows `inside` it.
     """
-    leading, inside, parts = pd.unique(subjects[:CHECKED_ROWS]), np.broadcast_to(inside, len(subjects)), []
+    leading, inside = pd.unique(subjects[:CHECKED_ROWS]), np.broadcast_to(inside, len(subjects))
+    parts: Folds = []
     for fold, held_subjects in enumerate(np.array_split(leading, min(len(leading), N_FOLDS))):
         is_held = np.isin(subjects, held_subjects)
         learning = np.roll(np.flatnonzero(~is_held & inside), -fold * most)[:most]

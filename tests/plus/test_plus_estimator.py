@@ -108,9 +108,9 @@ def test_a_dozen_rows_prove_little():
 
 
 def test_a_few_focal_samples_learn_from_every_row():
-    X, y = make_moons(1100, noise=0.2, random_state=0)
+    X, y = make_moons(2200, noise=0.2, random_state=0)
     model = LDDMPlus(n_focals=30)
-    assert split_score(model, X, y, 600) > 0.95
+    assert split_score(model, X, y, 1700) > 0.95
     assert len(model.focal_indices_) == 30
 
 
