@@ -17,12 +17,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Return the most probable class of each row of X.
-
-        Parameters
-        ----------
-        X
-            The queries, shape (n_queries, n_features).
-        """
+        """Return the most probable class of each row of X."""
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]

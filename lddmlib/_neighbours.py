@@ -2,7 +2,8 @@
 
 On gridded data many distances are equal in exact arithmetic. Round-off must not choose among
 them, or results would change with the BLAS library. So distances that agree within a tolerance
-are equal, equal neighbours are taken in row order, and a tied vote goes to the nearest row.
+are equal. Nor must the order of the rows, since files are often sorted by class. So rows tied for
+the last place share it, unless `ties` is "first", and a tied vote goes to the nearest row.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from lddmlib.arrays import Bools, Floats, Ints
 RELATIVE_TOLERANCE = 1e-7
 NORM_TOLERANCE = 1e-12
 GAP_TOLERANCE = 1e-8  # gaps in one feature are equal if they agree to this share of its range
+TIES = ("share", "first")
 BLOCK_ELEMENTS = 2**18  # 2 MB of float64, which stays in the processor's cache
 
 
@@ -63,47 +65,48 @@ def round_off(queries: Floats) -> Floats:
     return 2 * NORM_TOLERANCE * squared_norms(queries)
 
 
-def nearest_shares(distances: Floats, k: int, floor: Floats | float = 0.0) -> Floats:
-    """Each column's share of the k nearest places, given a row of squared distances for each query.
-
-    It is 1 inside and 0 outside, and columns tied for the last place share what is left, so their order
-    never matters. An infinite distance gets nothing: a row sums to k, or to its number of finite distances.
-    """
-    k = min(k, distances.shape[1])
-    if k == 0:
-        return np.zeros(distances.shape)
+def last_place(distances: Floats, k: int, floor: Floats | float = 0.0) -> tuple[Floats, Floats]:
+    """Two columns: for each row of squared distances, the bounds between which one counts as equal to the k-th."""
     kth = distances.min(axis=1) if k == 1 else np.partition(distances, k - 1, axis=1)[:, k - 1]
     kth = np.minimum(kth, 1e300)  # with too few finite distances, all of them are inside
     slack = RELATIVE_TOLERANCE * np.abs(kth) + floor
-    reached = distances <= (kth + slack)[:, None]
+    return (kth - slack)[:, None], (kth + slack)[:, None]
+
+
+def nearest_shares(distances: Floats, k: int, floor: Floats | float = 0.0, ties: str = "share") -> Floats:
+    """Each column's share of the k nearest places, given a row of squared distances for each query.
+
+    It is 1 inside and 0 outside, and columns tied for the last place share what is left. An infinite
+    distance gets nothing: a row sums to k, or to its number of finite distances.
+    """
+    if (k := min(k, distances.shape[1])) == 0:
+        return np.zeros(distances.shape)
+    low, high = last_place(distances, k, floor)
+    reached = distances <= high
     shares = reached.astype(float)
     if len(crowded := np.flatnonzero(np.count_nonzero(reached, axis=1) > k)):
-        inside = distances[crowded] < (kth - slack)[crowded, None]
-        tied = reached[crowded] & ~inside
-        shares[crowded] = inside + tied * ((k - inside.sum(axis=1)) / tied.sum(axis=1))[:, None]
+        inside = distances[crowded] < low[crowded]
+        tied, left = reached[crowded] & ~inside, k - inside.sum(axis=1, keepdims=True)
+        won = left / tied.sum(axis=1, keepdims=True) if ties == "share" else tied.cumsum(axis=1) <= left
+        shares[crowded] = inside + tied * won
     return shares
 
 
-def nearest_mask(distances: Floats, k: int, floor: Floats | float = 0.0) -> Bools:
-    """Mark the k smallest squared distances of each row; of equal ones, the leftmost."""
-    if k == 0:
-        return np.zeros(distances.shape, dtype=bool)
-    kth = distances.min(axis=1) if k == 1 else np.partition(distances, k - 1, axis=1)[:, k - 1]
-    slack = RELATIVE_TOLERANCE * np.abs(kth) + floor
-    chosen = distances <= (kth + slack)[:, None]
-    surplus = np.count_nonzero(chosen, axis=1) - k
-    crowded = np.flatnonzero(surplus)
-    if len(crowded):
-        tied = chosen[crowded] & (distances[crowded] >= (kth - slack)[crowded, None])
-        place_from_right = np.cumsum(tied[:, ::-1], axis=1, dtype=np.int32)[:, ::-1]
-        chosen[crowded] &= ~(tied & (place_from_right <= surplus[crowded, None]))
-    return chosen
+def pairs(marked: Bools) -> tuple[Ints, Ints]:
+    """The rows and columns of the marks, as `np.nonzero` gives them but several times faster."""
+    return np.divmod(np.flatnonzero(marked), marked.shape[1])
 
 
 def nearest(distances: Floats, k: int, floor: Floats | float = 0.0) -> Ints:
-    """The columns of `nearest_mask`, shape (n_rows, k), in column order. Each row needs k finite values."""
-    flat = np.flatnonzero(nearest_mask(distances, k, floor)).reshape(len(distances), k)
-    return flat - distances.shape[1] * np.arange(len(distances))[:, None]
+    """The columns of each row's k smallest distances, of equal ones the leftmost. Each needs k finite values."""
+    return pairs(nearest_shares(distances, k, floor, "first") > 0)[1].reshape(len(distances), k)
+
+
+def class_totals(places: Floats, labels: Ints, n_classes: int) -> Floats:
+    """Sum each query's `nearest_shares` by class. `labels` has the class of each column or entry."""
+    query, column = pairs(places > 0)
+    cells = query * n_classes + np.broadcast_to(labels, places.shape)[query, column]
+    return np.bincount(cells, places[query, column], len(places) * n_classes).reshape(-1, n_classes) * 1.0
 
 
 def leading_classes(shares: Floats) -> Bools:
@@ -111,30 +114,32 @@ def leading_classes(shares: Floats) -> Bools:
     return shares >= shares.max(axis=1, keepdims=True) - 1e-12
 
 
-def break_ties(shares: Floats, distances: Floats, labels: Ints, floor: Floats | float = 0.0) -> Floats:
-    """Nudge each tied vote towards the tied class with the nearest training row.
+def break_ties(
+    shares: Floats, distances: Floats, labels: Ints, floor: Floats | float = 0.0, ties: str = "share"
+) -> Floats:
+    """Nudge each tied vote towards the tied class with the nearest row; failing that, the most of 2, 4, 8... rows.
 
-    The prediction is then always the argmax of the result, and never depends on the classes' names.
-    `labels` has the class of each column of `distances`, or of each entry.
+    The prediction is then the argmax of the result. Only classes that lie alike all round a query stay tied.
     """
-    leading, nudged = leading_classes(shares), shares.copy()
-    if len(tied := np.flatnonzero(leading.sum(axis=1) > 1)):
-        labels = np.broadcast_to(labels, distances.shape)[tied]
-        candidates = np.where(leading[tied[:, None], labels], distances[tied], np.inf)
-        closest = nearest(candidates, 1, np.broadcast_to(floor, len(shares))[tied])[:, 0]
-        nudged[tied, labels[np.arange(len(tied)), closest]] += 1e-10
+    leading, floor, k = leading_classes(shares), np.broadcast_to(floor, len(shares)), 1
+    was_tied = leading.sum(axis=1, keepdims=True) > 1
+    while k < 2 * len(labels) and len(tied := np.flatnonzero(leading.sum(axis=1) > 1)):
+        candidates = np.where(leading[tied][:, labels], distances[tied], np.inf)
+        totals = class_totals(nearest_shares(candidates, k, floor[tied], ties), labels, shares.shape[1])
+        leading[tied] &= leading_classes(totals / k)
+        k *= 2
+    nudged = shares + 1e-10 * (leading & was_tied)
     return nudged / nudged.sum(axis=1, keepdims=True)
 
 
 def knn_votes(
-    distances: Floats, labels: Ints, n_classes: int, ks: Sequence[int], floor: Floats
+    distances: Floats, labels: Ints, n_classes: int, ks: Sequence[int], floor: Floats, ties: str = "share"
 ) -> list[Floats]:
     """For each k, the class shares among each query's k nearest rows, given (n_queries, n) squared distances."""
-    shortlist = nearest(distances, min(max(ks), len(labels)), floor)  # holds every k's voters
-    distances, labels = np.take_along_axis(distances, shortlist, axis=1), labels[shortlist]
-    by_k = []
-    for k in ks:
-        voters = labels if k >= labels.shape[1] else labels[nearest_mask(distances, k, floor)].reshape(-1, k)
-        shares = (voters[:, :, None] == np.arange(n_classes)).mean(axis=1)
-        by_k.append(break_ties(shares, distances, labels, floor))
-    return by_k
+    query, row = pairs(distances <= last_place(distances, min(max(ks), len(labels)), floor)[1])
+    place = np.arange(len(query)) - np.searchsorted(query, query)
+    shortlist = np.full((len(distances), place.max() + 1), np.inf)  # holds every k's voters
+    classes = np.zeros(shortlist.shape, dtype=int)
+    shortlist[query, place], classes[query, place] = distances[query, row], labels[row]
+    totals = (class_totals(nearest_shares(shortlist, k, floor, ties), classes, n_classes) for k in ks)
+    return [break_ties(each / each.sum(axis=1)[:, None], distances, labels, floor, ties) for each in totals]

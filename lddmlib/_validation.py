@@ -107,6 +107,11 @@ def check_number(name: str, value: object, low: float, high: float = np.inf, *, 
     raise ValueError(f"{name} must be a number in {interval}; got {value!r}.")
 
 
+def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {choices}; got {value!r}.")
+
+
 def check_count(name: str, value: object, low: int = 1) -> int:
     """Return a setting that must be a whole number of at least `low`."""
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= low:

@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from lddmlib import ITML, KNN, LDAMetric, MultiMetricLMNN
+from lddmlib import ITML, KNN, LDAMetric, MultiMetricLMNN, MultiML
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -132,13 +132,45 @@ def test_sixty_correlated_features(estimator, model):
     assert model.fit(*train).score(*test) >= KNN(1).fit(*train).score(*test) - 0.1
 
 
-def test_row_order_does_not_matter(estimator, model):
-    if type(estimator).__name__ == "ITML":
+def few_values(seed, n_values, n_features, n_classes):
+    """Rows, noisy labels and queries on a small grid, where nearly all distances tie."""
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(0, n_values, (170, n_features)).astype(float)
+    scores = rows[:120, 0] + rows[:120, 1] + rng.normal(0, 0.7, 120)
+    return rows[:120], np.argsort(np.argsort(scores)) * n_classes // 120, rows[120:]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pytest.param((X, y, QUERIES), id="no ties"),
+        pytest.param(few_values(0, 2, 4, 2), id="four yes/no features"),
+        pytest.param(few_values(1, 2, 8, 3), id="eight yes/no features"),
+        pytest.param(few_values(2, 3, 3, 3), id="three levels"),
+    ],
+)
+def test_row_order_does_not_matter(estimator, model, table):
+    if isinstance(estimator, ITML):
         pytest.skip("ITML samples pairs of rows")
-    order = np.random.default_rng(0).permutation(len(X))
-    assert_array_equal(
-        clone(model).fit(X[order], y[order]).predict(QUERIES), model.fit(X, y).predict(QUERIES)
-    )
+    rows, labels, queries = table
+    shuffled, by_class = np.random.default_rng(0).permutation(len(rows)), np.argsort(labels, kind="stable")
+    expected = clone(model).fit(rows[shuffled], labels[shuffled]).predict(queries)
+    for order in (by_class, by_class[::-1]):
+        assert_array_equal(model.fit(rows[order], labels[order]).predict(queries), expected)
+
+
+def test_a_method_that_samples_is_as_accurate_on_sorted_rows():
+    rows, labels, _ = few_values(0, 2, 4, 2)
+    model, order = make_pipeline(ITML(random_state=0), KNN(3)), np.argsort(labels, kind="stable")
+    as_given = model.fit(rows, labels).score(rows, labels)
+    assert model.fit(rows[order], labels[order]).score(rows, labels) == pytest.approx(as_given, abs=0.03)
+
+
+@pytest.mark.parametrize("voter", [KNN, MultiML])
+def test_tied_rows_share_a_vote_unless_the_first_is_asked_for(voter):
+    rows, labels = [[0], [0], [0], [4], [5]], list("abbaa")
+    assert_allclose(voter().fit(rows, labels).predict_proba([[0.1]]), [[1 / 3, 2 / 3]])
+    assert_allclose(voter(ties="first").fit(rows, labels).predict_proba([[0.1]]), [[1, 0]])
 
 
 @pytest.mark.parametrize("names", [[2, 0, 1], ["z", "y", "x"], [5, -1, 0]])
@@ -287,6 +319,8 @@ def test_iteration_limit_warns(estimator):
         estimator.set_params(max_iter=1).fit(X, y)
 
 
-def test_tied_vote_goes_to_the_nearest_row():
-    for labels in ("ab", "ba"):
-        assert KNN(2).fit([[0], [1]], list(labels)).predict([[0.4], [0.6]]).tolist() == list(labels)
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_tied_vote_goes_to_the_nearest_row_and_then_to_the_next(names):
+    a, b = names
+    assert KNN(2).fit([[0], [1]], [a, b]).predict([[0.4], [0.6]]).tolist() == [a, b]
+    assert KNN(1).fit([[0], [0], [-1], [2]], [a, b, a, b]).predict([[0.1], [0.9]]).tolist() == [a, b]

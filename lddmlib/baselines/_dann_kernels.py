@@ -12,49 +12,60 @@ CHUNK = 128  # rows taken together, few enough to stay in the fastest cache
 
 
 def neighbourhood_scatters(
-    rows: Floats, labels: Ints, near: Ints, weights: Floats, diagonal: bool
+    rows: Floats, labels: Ints, query: Ints, near: Ints, weights: Floats, diagonal: bool
 ) -> tuple[Floats, Floats]:
-    """Return W and H as `dann.neighbourhood_scatters` does, one query at a time, so that nothing leaves the cache."""
-    (q, m), d, c = near.shape, rows.shape[1], labels.max() + 1
+    """Each query's within-class scatter W (or its diagonal), and H for its between-class scatter B = HᵀH.
+
+    W is the weighted mean of (x − its class's mean)² over the query's neighbours. H has a row for each
+    class: the root of its share of the weight, times its mean less the overall mean.
+    """
+    q, d, c = query[-1] + 1, rows.shape[1], labels.max() + 1
+    starts = np.searchsorted(query, np.arange(q + 1))
+    weights = weights / np.add.reduceat(weights, starts[:-1]).take(query)
     W, means, priors = np.zeros((q, 1 if diagonal else d, d)), np.zeros((q, c, d)), np.zeros((q, c))
-    _fill_scatters(W, means, priors, np.empty((m, d)), rows, labels, near, weights)
+    _fill_scatters(
+        W, means, priors, np.empty((np.diff(starts).max(), d)), rows, labels, starts, near, weights
+    )
     return W[:, 0] if diagonal else W, np.sqrt(priors)[:, :, None] * (means - priors[:, None] @ means)
 
 
-@njit
+@njit(error_model="numpy")
 def _fill_scatters(
     W: Floats,
     means: Floats,
     priors: Floats,
     R: Floats,
-    rows: Floats,
-    labels: Ints,
+    X: Floats,
+    y: Ints,
+    starts: Ints,
     near: Ints,
-    weights: Floats,
+    w: Floats,
 ) -> None:
-    m, d = R.shape
-    for q in range(len(near)):
-        for k in range(m):
-            priors[q, labels[near[q, k]]] += weights[q, k]
-        for k in range(m):
-            row, label = near[q, k], labels[near[q, k]]
-            share = weights[q, k] / (priors[q, label] + 1e-300)
+    """One query at a time, so that its weighted residuals R never leave the cache."""
+    d = X.shape[1]
+    for q in range(len(W)):
+        start, stop = starts[q], starts[q + 1]
+        for k in range(start, stop):
+            priors[q, y[near[k]]] += w[k]
+        for k in range(start, stop):
+            row, label = near[k], y[near[k]]
+            share = w[k] / priors[q, label]
             for f in range(d):
-                means[q, label, f] += share * rows[row, f]
-        for k in range(m):
-            row, label, root = near[q, k], labels[near[q, k]], weights[q, k] ** 0.5
+                means[q, label, f] += share * X[row, f]
+        for k in range(start, stop):
+            row, label, root = near[k], y[near[k]], w[k] ** 0.5
             for f in range(d):
-                R[k, f] = root * (rows[row, f] - means[q, label, f])
+                R[k - start, f] = root * (X[row, f] - means[q, label, f])
         if W.shape[1] > 1:
-            np.dot(R.T, R, W[q])
+            np.dot(R[: stop - start].T, R[: stop - start], W[q])
         else:
-            for k in range(m):
+            for k in range(stop - start):
                 for f in range(d):
                     W[q, 0, f] += R[k, f] * R[k, f]
 
 
 class MappedDistances:
-    """`dann.mapped_distances` to one table of rows."""
+    """Distances to one table of rows, under a metric for each query."""
 
     def __init__(self, rows: Floats):
         padded = np.pad(rows, [(0, -len(rows) % CHUNK), (0, -rows.shape[1] % 4)])

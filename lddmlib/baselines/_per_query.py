@@ -18,26 +18,12 @@ class PerQueryClassifier(Classifier):
     _labels: Ints
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return the class shares among each query's nearest training rows, under that query's metric.
-
-        Parameters
-        ----------
-        X
-            The queries, shape (n_queries, n_features).
-        """
+        """Return the class shares among each query's nearest training rows, under that query's metric."""
         queries = check_queries(self, X)
         return self._vote(queries, [self.n_neighbors_])[0]
 
     def predict_proba_by_size(self, X: ArrayLike, sizes: Sequence[Size]) -> list[Floats]:
-        """Return `predict_proba` for several values of `n_neighbors`, learning each query's metric once.
-
-        Parameters
-        ----------
-        X
-            The queries, shape (n_queries, n_features).
-        sizes
-            The values of `n_neighbors` to try.
-        """
+        """Return `predict_proba` for each `n_neighbors` in `sizes`, learning each query's metric once."""
         queries = check_queries(self, X)
         return self._vote(queries, [resolve_size("n_neighbors", k, len(self._labels)) for k in sizes])
 

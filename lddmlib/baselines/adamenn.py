@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from lddmlib._neighbours import (
     blocks,
     bulk_centre,
-    nearest,
+    nearest_shares,
+    pairs,
     round_off,
     squared_distances,
     weighted_distances,
@@ -23,7 +24,7 @@ from lddmlib._validation import (
     resolve_size,
 )
 from lddmlib.arrays import Floats, Size
-from lddmlib.baselines._adamenn_kernel import Discrepancies
+from lddmlib.baselines._discrepancies import Discrepancies
 from lddmlib.baselines._per_query import PerQueryClassifier
 
 
@@ -91,15 +92,7 @@ class ADAMENN(PerQueryClassifier):
         self.gain = gain
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Measure every feature's relevance at every row, which is all that the first pass needs. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        """
+        """Measure every feature's relevance at every row of X, which is all that the first pass needs. Returns self."""
         check_count("n_iter", self.n_iter)
         check_number("gain", self.gain, 0)
         rows, self._labels = check_training_data(self, X, y)
@@ -108,18 +101,10 @@ class ADAMENN(PerQueryClassifier):
         self._centre = bulk_centre(rows)
         self._rows = rows - self._centre
         self._discrepancies = Discrepancies(self._rows, self._labels, self.K1_, self.K2_, self.L_)
-        every_row, equal_weights = np.arange(len(rows))[None], np.ones((1, rows.shape[1]))
-        self._first_pass = self._discrepancies(every_row, equal_weights)[0]
         return self
 
     def local_metric(self, x: ArrayLike) -> Floats:
-        """Return the diagonal (d, d) matrix of the query's feature weights, which sum to 1.
-
-        Parameters
-        ----------
-        x
-            One query, shape (n_features,).
-        """
+        """Return the diagonal (d, d) matrix of the query's feature weights, which sum to 1."""
         return np.diag(self._weights(check_one_query(self, x) - self._centre)[0])
 
     def _resolve_sizes(self, n: int) -> None:
@@ -134,8 +119,7 @@ class ADAMENN(PerQueryClassifier):
         self.L_ = min(count("L", max(self.K2_ // 2, 1)), self.K2_)
 
     def _adapted_distances(self, queries: Floats) -> Iterator[tuple[Floats, Floats]]:
-        n, d = self._rows.shape
-        for part in blocks(len(queries), max(n, self.K0_ * d), at_least=32):
+        for part in blocks(len(queries), max(len(self._rows), self.K0_ * self.n_features_in_), at_least=32):
             centred = queries[part] - self._centre
             yield self._distances(centred, self._weights(centred))
 
@@ -144,13 +128,19 @@ class ADAMENN(PerQueryClassifier):
         return weighted_distances(queries, self._rows, weights), round_off(queries * np.sqrt(weights))
 
     def _weights(self, queries: Floats) -> Floats:
-        probes = nearest(squared_distances(queries, self._rows), self.K0_, round_off(queries))
-        weights = feature_weights(self._first_pass[probes].mean(axis=1), self.gain)
-        moving = np.arange(len(queries))
+        """Each query's feature weights, from the mean discrepancy over the K0 rows around it: its probes."""
+        shares = nearest_shares(squared_distances(queries, self._rows), self.K0_, round_off(queries))
+        weights = feature_weights(shares @ self._discrepancies.first_pass / self.K0_, self.gain)
+        moving, guesses = np.arange(len(queries)), self._discrepancies.edges.copy()
         for _ in range(self.n_iter - 1):
             before = weights[moving]
             distances, floor = self._distances(queries[moving], before)
-            probes = nearest(distances, self.K0_, floor)
-            weights[moving] = feature_weights(self._discrepancies(probes, before).mean(axis=1), self.gain)
+            shares = nearest_shares(distances, self.K0_, floor)
+            owners, probes = pairs(shares > 0)
+            r = self._discrepancies(probes, owners, before, guesses) * shares[owners, probes, None]
+            sums = np.add.reduceat(r, np.searchsorted(owners, np.arange(len(moving))))
+            weights[moving] = feature_weights(sums / self.K0_, self.gain)
             moving = moving[(weights[moving] != before).any(axis=1)]  # weights that repeat stay for good
+            if not len(moving):
+                break
         return weights

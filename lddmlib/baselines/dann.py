@@ -11,7 +11,8 @@ from lddmlib._neighbours import (
     RELATIVE_TOLERANCE,
     blocks,
     bulk_centre,
-    nearest,
+    last_place,
+    pairs,
     round_off,
     squared_distances,
     squared_norms,
@@ -26,23 +27,22 @@ from lddmlib._validation import (
     check_training_data,
     resolve_size,
 )
-from lddmlib.arrays import Floats, Size
-from lddmlib.baselines import _dann_kernels as fast
+from lddmlib.arrays import Floats, Ints, Size
+from lddmlib.baselines._dann_kernels import MappedDistances, neighbourhood_scatters
 from lddmlib.baselines._per_query import PerQueryClassifier
 
 
-def tricube_weights(distances: Floats, floor: Floats) -> Floats:
-    """(1 − (d/h)³)³ for each row of squared distances, h being its largest d, scaled to sum to 1.
+def tricube_weights(distances: Floats, size: int, floor: Floats) -> tuple[Ints, Ints, Floats]:
+    """(1 − (d/h)³)³, h being the d of the last of `size` neighbours, as lists of queries, rows and weights.
 
-    The farthest neighbours get nothing, unless all are equally far: then all weigh the same.
+    Rows tied for that last place get nothing, unless no row is nearer: then they all weigh the same.
     """
-    farthest = distances.max(axis=1, keepdims=True)
-    inside = distances < farthest * (1 - RELATIVE_TOLERANCE) - floor[:, None]
-    ratio = np.divide(np.maximum(distances, 0), farthest, out=np.ones_like(distances), where=inside)
+    low, high = last_place(distances, size, floor)
+    all_tied = distances.min(axis=1, keepdims=True) >= low
+    query, row = pairs(distances <= np.where(all_tied, high, np.nextafter(low, -np.inf)))
+    ratio = np.maximum(distances[query, row], 0) / np.where(all_tied, np.inf, (low + high) / 2).take(query)
     weights = 1 - ratio * np.sqrt(ratio)
-    weights *= weights * weights
-    weights[~inside.any(axis=1)] = 1
-    return weights / weights.sum(axis=1, keepdims=True)
+    return query, row, weights * weights * weights
 
 
 def metric_factors(W: Floats, H: Floats, epsilon: float) -> Floats:
@@ -126,15 +126,7 @@ class DANN(PerQueryClassifier):
         self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Store the training rows. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        """
+        """Store the training rows X and their classes y. Returns self."""
         check_count("n_iter", self.n_iter)
         check_number("epsilon", self.epsilon, 0)
         check_number("ridge", self.ridge, 1e-10)
@@ -162,17 +154,11 @@ class DANN(PerQueryClassifier):
             refuse_if_too_large(64 * self._rows.shape[1] ** 2, "A full W is d × d: set diagonal=True.")
         self._spread = np.where(np.ptp(self._rows, axis=0) > 0, self._rows.std(axis=0), 1)
         self._standard = np.ascontiguousarray(self._rows / self._spread)
-        self._mapped_distances = fast.MappedDistances(self._standard)
+        self._mapped_distances = MappedDistances(self._standard)
         return self
 
     def local_metric(self, x: ArrayLike) -> Floats:
-        """Return the (d, d) matrix Σ under which the query x finds its voters, in the input features.
-
-        Parameters
-        ----------
-        x
-            One query, shape (n_features,).
-        """
+        """Return the (d, d) matrix Σ under which the query x finds its voters, in the input features."""
         W, H = self._adapt(check_one_query(self, x))[0]
         W = np.diag(W[0])[None] if self._is_diagonal else W
         L = metric_factors(self._steadied(W), H, self.epsilon)[0] / self._spread
@@ -201,9 +187,8 @@ class DANN(PerQueryClassifier):
         queries = queries if self._axes is None else queries @ self._axes
         distances, floor = squared_distances(queries, self._rows), round_off(queries)
         for _ in range(self.n_iter):
-            near = nearest(distances, self.neighborhood_size_, floor)
-            weights = tricube_weights(np.take_along_axis(distances, near, axis=1), floor)
-            W, H = fast.neighbourhood_scatters(self._standard, self._labels, near, weights, self._is_diagonal)
+            neighbours = tricube_weights(distances, self.neighborhood_size_, floor)
+            W, H = neighbourhood_scatters(self._standard, self._labels, *neighbours, self._is_diagonal)
             distances, floor = self._distances(queries / self._spread, W, H)
         return (W, H), distances, floor
 

@@ -7,37 +7,34 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lddmlib._base import Classifier
-from lddmlib._neighbours import blocks, bulk_centre, knn_votes, round_off, squared_distances
-from lddmlib._validation import check_count, check_queries, check_training_data, resolve_size
+from lddmlib._neighbours import TIES, blocks, bulk_centre, knn_votes, round_off, squared_distances
+from lddmlib._validation import check_choice, check_count, check_queries, check_training_data, resolve_size
 from lddmlib.arrays import Floats, Size
 
 
 class KNN(Classifier):
-    """Euclidean k-NN whose answers depend neither on round-off nor on the classes' names.
+    """Euclidean k-NN whose answers depend on neither round-off, the order of the rows nor the classes' names.
 
-    scikit-learn's version gives a tied vote to the first label, and lets round-off order equal
-    distances. On the gridded data sets that would change the tables from one machine to the next.
+    scikit-learn's version gives a tied vote to the first label, and lets round-off and row order choose
+    among equal distances. On gridded data that changes results from one machine or file to the next.
     A query costs O(nd + kc), for n rows, d features, k voters and c classes.
 
     Parameters
     ----------
     n_neighbors : int or float, default=1
         A count, or a share of the training rows.
+    ties : {"share", "first"}, default="share"
+        Rows tied for the last place share it, or the first of them in the table take it. With shuffled
+        rows, "first" is the papers' k-NN.
     """
 
-    def __init__(self, n_neighbors: Size = 1):
+    def __init__(self, n_neighbors: Size = 1, *, ties: str = "share"):
         self.n_neighbors = n_neighbors
+        self.ties = ties
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Store the training rows. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        """
+        """Store the training rows X and their classes y. Returns self."""
+        check_choice("ties", self.ties, TIES)
         rows, self._labels = check_training_data(self, X, y)
         self.n_neighbors_ = resolve_size("n_neighbors", self.n_neighbors, len(rows))
         self._centre = bulk_centre(rows)
@@ -45,29 +42,16 @@ class KNN(Classifier):
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return the class shares among each query's nearest training rows.
-
-        Parameters
-        ----------
-        X
-            The queries, shape (n_queries, n_features).
-        """
+        """Return the class shares among each query's nearest training rows."""
         queries = check_queries(self, X)
         return self._vote(queries, [self.n_neighbors_])[0]
 
     def predict_proba_by_size(
         self, X: ArrayLike, sizes: Sequence[Size], *, n_features: int | None = None
     ) -> list[Floats]:
-        """Return `predict_proba` for several values of `n_neighbors`, measuring each distance once.
+        """Return `predict_proba` for each `n_neighbors` in `sizes`, measuring each distance once.
 
-        Parameters
-        ----------
-        X
-            The queries, shape (n_queries, n_features).
-        sizes
-            The values of `n_neighbors` to try.
-        n_features
-            Measure distances in only this many leading features. By default all count.
+        With `n_features`, only that many leading features count.
         """
         queries, ks = check_queries(self, X), [resolve_size("n_neighbors", k, len(self._rows)) for k in sizes]
         return self._vote(queries, ks, None if n_features is None else check_count("n_features", n_features))
@@ -76,5 +60,5 @@ class KNN(Classifier):
         queries, rows, by_block = (queries - self._centre)[:, :n_features], self._rows[:, :n_features], []
         for part in blocks(len(queries), len(rows), at_least=32):
             distances, floor = squared_distances(queries[part], rows), round_off(queries[part])
-            by_block.append(knn_votes(distances, self._labels, len(self.classes_), ks, floor))
+            by_block.append(knn_votes(distances, self._labels, len(self.classes_), ks, floor, self.ties))
         return list(np.concatenate(by_block, axis=1))

@@ -1,6 +1,6 @@
 """The Multi-ML classifier. A metric is the matrix P = A⁻¹, and it is learnt on whitened rows, so that M = I."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, Self
 
 import numpy as np
@@ -10,20 +10,35 @@ from scipy.linalg import eigh
 from lddmlib._base import Classifier
 from lddmlib._neighbours import (
     RELATIVE_TOLERANCE,
+    TIES,
     blocks,
     break_ties,
-    nearest,
+    class_totals,
+    nearest_shares,
+    pairs,
     round_off,
     squared_distances,
     squared_norms,
 )
 from lddmlib._resources import refuse_if_too_large
-from lddmlib._validation import cap_wild_cells, check_count, check_number, check_queries, check_training_data
+from lddmlib._validation import (
+    cap_wild_cells,
+    check_choice,
+    check_count,
+    check_number,
+    check_queries,
+    check_training_data,
+)
 from lddmlib.arrays import Bools, Floats, Ints
 from lddmlib.multiml._whitener import Whitener
 from lddmlib.multiml.burg import DIRECTIONS, Constraint, InfeasibleError, project, project_on_both
 
-CHOICES = {"direction": DIRECTIONS, "voter": ("neighbour", "centre"), "combine": ("mean", "max")}
+CHOICES = {
+    "direction": DIRECTIONS,
+    "voter": ("neighbour", "centre"),
+    "combine": ("mean", "max"),
+    "ties": TIES,
+}
 USUAL_LOWER = 1.6
 
 
@@ -58,6 +73,8 @@ class MultiML(Classifier):
         Eq. 9's weighted mean, or only the most confident metric, as the text before Eq. 9 has it.
     shrinkage : float in [0, 1] or "auto", default="auto"
         Pull of the covariance M towards its diagonal; "auto" is Ledoit and Wolf's estimate.
+    ties : {"share", "first"}, default="share"
+        Equally near rows share a metric's vote, or the first of them in the table takes it, as in `KNN`.
 
     Attributes
     ----------
@@ -94,6 +111,7 @@ class MultiML(Classifier):
         voter: str = "neighbour",
         combine: str = "mean",
         shrinkage: float | Literal["auto"] = "auto",
+        ties: str = "share",
     ):
         self.upper = upper
         self.lower = lower
@@ -103,6 +121,7 @@ class MultiML(Classifier):
         self.voter = voter
         self.combine = combine
         self.shrinkage = shrinkage
+        self.ties = ties
 
     def is_uncertain(self, own: Floats, rival: Floats) -> Bools:
         """Return Eq. 2, from each row's squared distances to its `own` and its nearest `rival` class centre."""
@@ -128,15 +147,7 @@ class MultiML(Classifier):
         return (weights[:, :, None] * votes).sum(axis=1) / weights.sum(axis=1, keepdims=True)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the base metric and the sub-metrics. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        """
+        """Learn the base metric and the sub-metrics from the rows X and their classes y. Returns self."""
         self._check_settings()
         given, self._labels = check_training_data(self, X, y)
         rows = cap_wild_cells(given)
@@ -184,9 +195,12 @@ class MultiML(Classifier):
 
     def _scatters(self, rows: Floats, labels: Ints, P: Floats) -> tuple[Floats, Floats]:
         """The mean (x − μ)(x − μ)ᵀ of Eq. 6 and 7: for μ the own centre, and the rival that is nearest under P."""
-        order = self._labels[np.sort(np.unique(self._labels, return_index=True)[1])]
-        rivals = order[nearest(self._own_and_rivals(rows, labels, P)[1][:, order], 1)[:, 0]]
-        to_own, to_rival = rows - self._centres[labels], rows - self._centres[rivals]
+        shares = nearest_shares(
+            self._own_and_rivals(rows, labels, P)[1], 1
+        )  # equally near rivals share a row
+        row, rival = pairs(shares > 0)
+        to_own = rows - self._centres[labels]
+        to_rival = (rows[row] - self._centres[rival]) * np.sqrt(shares[row, rival, None])
         return to_own.T @ to_own / len(rows), to_rival.T @ to_rival / len(rows)
 
     def _own_and_rivals(self, rows: Floats, labels: Ints, P: Floats) -> tuple[Floats, Floats]:
@@ -224,44 +238,25 @@ class MultiML(Classifier):
         return self._whitener.in_features(self._metrics)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return Eq. 9: each class's share of the metrics' confidence.
-
-        Parameters
-        ----------
-        X
-            The queries, shape (n_queries, n_features).
-        """
-        queries = self._prepare(X)
+        """Return Eq. 9: each class's share of the metrics' confidence."""
+        queries, joined = self._prepare(X), []
         weights = self._confidence(queries)
         weights[~weights.any(axis=1)] = 1  # if no metric is confident, all count
-        shares = self.join_votes(weights, np.eye(len(self.classes_))[self._votes(queries)])
-        base = np.linalg.cholesky(self._metrics[0])
-        queries, rows = queries @ base, self._rows @ base
-        for part in blocks(len(queries), len(rows), at_least=32):
-            distances = squared_distances(queries[part], rows)
-            shares[part] = break_ties(shares[part], distances, self._labels, round_off(queries[part]))
-        return shares
+        for part, votes, tie_breakers in self._votes(queries):
+            joined.append(break_ties(self.join_votes(weights[part], votes), *tie_breakers))
+        return np.vstack(joined)
 
     def confidence(self, X: ArrayLike) -> Floats:
-        """Return Eq. 8's weight ω of each metric for each query, shape (n_queries, n_metrics).
-
-        Parameters
-        ----------
-        X
-            The queries, shape (n_queries, n_features).
-        """
+        """Return Eq. 8's weight ω of each metric for each query, shape (n_queries, n_metrics)."""
         return self._confidence(self._prepare(X))
 
     def votes(self, X: ArrayLike) -> NDArray[np.generic]:
-        """Return the class that each metric votes for, Eq. 9's f, shape (n_queries, n_metrics).
-
-        Parameters
-        ----------
-        X
-            The queries, shape (n_queries, n_features).
-        """
-        votes = self._votes(self._prepare(X))
-        return self.classes_[votes]
+        """Return the class that each metric votes for, Eq. 9's f, shape (n_queries, n_metrics)."""
+        winners = [
+            np.column_stack([break_ties(vote, *tie_breakers).argmax(axis=1) for vote in votes.swapaxes(0, 1)])
+            for _, votes, tie_breakers in self._votes(self._prepare(X))
+        ]
+        return self.classes_[np.vstack(winners)]
 
     def _prepare(self, X: ArrayLike) -> Floats:
         queries = check_queries(self, X)
@@ -274,18 +269,20 @@ class MultiML(Classifier):
         first = np.where(first < second * (1 - RELATIVE_TOLERANCE), first, second)
         return self.confidence_weight(np.sqrt(first), np.sqrt(second))
 
-    def _votes(self, queries: Floats) -> Ints:
-        # Centres are listed in the order in which their classes first occur, so that ties ignore class names.
-        first_rows = np.sort(np.unique(self._labels, return_index=True)[1])
-        labels = self._labels if self.voter == "neighbour" else self._labels[first_rows]
-        voters = self._rows if self.voter == "neighbour" else self._centres[labels]
-        votes = np.empty((len(queries), len(self._metrics)), dtype=int)
-        for m, factor in enumerate(np.linalg.cholesky(self._metrics)):
-            points, targets = queries @ factor, voters @ factor
-            for part in blocks(len(points), len(targets), at_least=32):
-                distances = squared_distances(points[part], targets)
-                votes[part, m] = labels[nearest(distances, 1, round_off(points[part]))[:, 0]]
-        return votes
+    def _votes(self, queries: Floats) -> Iterator[tuple[slice, Floats, tuple[Floats, Ints, Floats, str]]]:
+        """For each block of queries: Eq. 9's f under each metric, and what settles ties under the base metric."""
+        n_classes, factors = len(self.classes_), np.linalg.cholesky(self._metrics)
+        voters, labels, ties = self._rows, self._labels, self.ties
+        if self.voter == "centre":  # the centres' order is that of the classes' names, which must not count
+            voters, labels, ties = self._centres, np.arange(n_classes), "share"
+        voters, rows = voters @ factors, self._rows @ factors[0]
+        for part in blocks(len(queries), max(len(rows), len(factors) * n_classes), at_least=32):
+            points, votes = queries[part] @ factors, []
+            for mapped, targets in zip(points, voters, strict=True):
+                places = nearest_shares(squared_distances(mapped, targets), 1, round_off(mapped), ties)
+                votes.append(class_totals(places, labels, n_classes))
+            distances, floor = squared_distances(points[0], rows), round_off(points[0])
+            yield part, np.stack(votes, axis=1), (distances, self._labels, floor, self.ties)
 
     def _check_settings(self) -> None:
         check_number("upper", self.upper, 0, above=True)
@@ -297,5 +294,4 @@ class MultiML(Classifier):
         if self.max_submetrics is not None:
             check_count("max_submetrics", self.max_submetrics, low=0)
         for name, choices in CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise ValueError(f"{name} must be one of {choices}; got {getattr(self, name)!r}.")
+            check_choice(name, getattr(self, name), choices)

@@ -5,8 +5,8 @@ from scipy.special import softmax
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import KNeighborsClassifier
 
-from lddmlib._neighbours import GAP_TOLERANCE, nearest, round_off, squared_distances
-from lddmlib.baselines._adamenn_kernel import Discrepancies, _kth_smallest, _padded
+from lddmlib._neighbours import GAP_TOLERANCE, nearest_shares, round_off, squared_distances
+from lddmlib.baselines._discrepancies import Discrepancies
 from lddmlib.baselines.adamenn import ADAMENN
 
 X, y = make_blobs(120, n_features=4, centers=3, cluster_std=5.0, random_state=0)
@@ -24,15 +24,16 @@ def discrepancies(rows, labels, probes, weights, K1, K2, L):
     distances, floor = squared_distances(scaled[probes], scaled), round_off(scaled[probes])
     distances[np.arange(len(probes)), probes] = -3 * floor - 1e-300  # z comes first, even before its copies
     one_hot = np.eye(labels.max() + 1)[labels]
-    shares = one_hot[nearest(distances, K1, floor)].mean(axis=1)[:, None, :]  # (probes, 1, classes)
-    near = nearest(distances, K2, floor)
-    gaps = np.abs(rows[near] - rows[probes, None]).mT  # (probes, d, K2)
-    edge = np.sort(gaps, axis=2)[:, :, L - 1, None]
+    shares = (nearest_shares(distances, K1, floor) @ one_hot / K1)[:, None, :]  # (probes, 1, classes)
+    near = nearest_shares(distances, K2, floor)[:, None, :]
+    gaps = np.abs(rows - rows[probes, None]).mT  # (probes, d, n)
+    order = np.argsort(gaps, axis=2)
+    last = (np.take_along_axis(near, order, axis=2).cumsum(axis=2) < L - 1e-9).sum(axis=2, keepdims=True)
+    edge = np.take_along_axis(np.sort(gaps, axis=2), last, axis=2)
     slack = GAP_TOLERANCE * np.ptp(rows, axis=0)[:, None]
-    inside = gaps < edge - slack
-    tied = ~inside & (gaps <= edge + slack)
+    inside, tied = near * (gaps < edge - slack), near * (np.abs(gaps - edge) <= slack)
     places = inside + tied * (L - inside.sum(axis=2, keepdims=True)) / tied.sum(axis=2, keepdims=True)
-    strip = places @ one_hot[near] / L  # (probes, d, classes)
+    strip = places @ one_hot / L  # (probes, d, classes)
     return np.divide((shares - strip) ** 2, strip, out=np.zeros_like(strip), where=strip > 0).sum(axis=2)
 
 
@@ -69,21 +70,16 @@ def test_compiled_discrepancies_equal_their_definition(n_classes, kind, sizes):
     rng = np.random.default_rng(0)
     normal, grid = rng.normal(size=(300, 4)), rng.integers(0, 3, (300, 4)) * [0.1, 0.1, 0.3, 0]
     rows = {"continuous": normal, "grid": grid, "skewed": np.exp(normal), "huge": 1e30 * normal}[kind]
-    rows, probes = rows - rows.mean(axis=0), np.arange(0, 300, 3).reshape(2, 50)
+    rows, probes = rows - rows.mean(axis=0), np.arange(0, 300, 6).reshape(2, 25)
     labels = np.where(
         rows[:, 0] > 0, 4, rng.integers(0, n_classes, 300)
     )  # some neighbourhoods hold one class
     weights = np.array([[0.4, 0.4, 0.05, 0.15], [0.7, 0.1, 0.1, 0.1]])
     expected = [discrepancies(rows, labels, z, w, *sizes) for z, w in zip(probes, weights, strict=True)]
-    assert_allclose(Discrepancies(rows, labels, *sizes)(probes, weights), expected, atol=1e-12)
-
-
-@pytest.mark.parametrize("top", [1, 4, 1000, 2**31 - 2])
-def test_kth_smallest_for_every_k_and_any_guess(top):
-    keys = _padded(70)
-    keys[:70] = np.random.default_rng(0).integers(0, top, 70)
-    for guess in (0, top // 2, 2**31 - 2):
-        assert_array_equal([_kth_smallest(keys, 70, k, guess) for k in range(1, 71)], np.sort(keys[:70]))
+    compiled = Discrepancies(rows, labels, *sizes)
+    for guesses in (compiled.edges, 0 * compiled.edges, np.full_like(compiled.edges, 2**31 - 2)):
+        found = compiled(probes.ravel(), np.repeat([0, 1], 25), weights, guesses)
+        assert_allclose(found, np.vstack(expected), atol=1e-12)
 
 
 def test_no_gain_gives_euclidean_knn():

@@ -96,7 +96,8 @@ def test_two_spherical_classes_are_stretched_only_along_the_difference_of_their_
 
 def test_equally_far_neighbours_weigh_the_same():
     distances = np.array([[2, 2 + 1e-15, 2], [0, -1e-17, 1e-17], [0, 1, 1 - 1e-15]])
-    assert_allclose(tricube_weights(distances, np.full(3, 1e-14)), [[1 / 3] * 3, [1 / 3] * 3, [1, 0, 0]])
+    query, row, weights = tricube_weights(distances, 2, np.full(3, 1e-14))
+    assert_allclose(np.bincount(3 * query + row, weights, 9), [1, 1, 1, 1, 1, 1, 1, 0, 0])
 
 
 def test_wide_data_are_cut_to_n_minus_c_components():
@@ -112,7 +113,7 @@ def test_shrinkage_grows_with_the_features_for_each_neighbour(d, expected):
 
 @pytest.mark.parametrize("shape", [np.tril, np.triu, np.asarray, np.zeros_like])
 @pytest.mark.parametrize("d", [1, 2, 3, 4, 5, 9])
-def test_compiled_distances_equal_their_plain_twin(d, shape):
+def test_compiled_distances_equal_their_definition(d, shape):
     rng = np.random.default_rng(d)
     rows, queries, maps = (
         rng.normal(size=(130, d)),
@@ -126,10 +127,14 @@ def test_compiled_distances_equal_their_plain_twin(d, shape):
 
 @pytest.mark.parametrize("diagonal", [False, True])
 @pytest.mark.parametrize(("d", "m"), [(1, 30), (5, 30), (5, 2)])
-def test_compiled_scatters_equal_their_plain_twin(d, m, diagonal):
+def test_compiled_scatters_equal_their_definition(d, m, diagonal):
     rng = np.random.default_rng(0)
-    given = X[:, :d].copy(), y, rng.integers(0, 150, (6, m)), rng.dirichlet(np.ones(m), 6), diagonal
-    for quick, plain in zip(fast.neighbourhood_scatters(*given), neighbourhood_scatters(*given), strict=True):
+    rows, near, weights = X[:, :d].copy(), rng.integers(0, 150, (6, m)), rng.dirichlet(np.ones(m), 6)
+    given = rows, y, near, weights, diagonal
+    listed = rows, y, np.repeat(np.arange(6), m), near.ravel(), 3 * weights.ravel(), diagonal
+    for quick, plain in zip(
+        fast.neighbourhood_scatters(*listed), neighbourhood_scatters(*given), strict=True
+    ):
         assert_allclose(quick, plain, atol=1e-10, strict=True)
 
 
