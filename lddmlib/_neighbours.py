@@ -117,17 +117,17 @@ def leading_classes(shares: Floats) -> Bools:
 def break_ties(
     shares: Floats, distances: Floats, labels: Ints, floor: Floats | float = 0.0, ties: str = "share"
 ) -> Floats:
-    """Nudge each tied vote towards the tied class with the nearest row; failing that, the most of 2, 4, 8... rows.
+    """Nudge each tied vote towards the tied class with the nearest row, or else with most of the 2, 3... nearest.
 
     The prediction is then the argmax of the result. Only classes that lie alike all round a query stay tied.
     """
     leading, floor, k = leading_classes(shares), np.broadcast_to(floor, len(shares)), 1
     was_tied = leading.sum(axis=1, keepdims=True) > 1
-    while k < 2 * len(labels) and len(tied := np.flatnonzero(leading.sum(axis=1) > 1)):
+    while k <= len(labels) and len(tied := np.flatnonzero(leading.sum(axis=1) > 1)):
         candidates = np.where(leading[tied][:, labels], distances[tied], np.inf)
         totals = class_totals(nearest_shares(candidates, k, floor[tied], ties), labels, shares.shape[1])
         leading[tied] &= leading_classes(totals / k)
-        k *= 2
+        k += 1 + k // 8  # lengthening strides, since a table of contradictory copies ties all the way
     nudged = shares + 1e-10 * (leading & was_tied)
     return nudged / nudged.sum(axis=1, keepdims=True)
 
