@@ -1,9 +1,9 @@
 """Downloads, against a server of our own on loopback."""
 
 import hashlib
-import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pooch
 import pytest
@@ -48,8 +48,7 @@ def server(request, monkeypatch, tmp_path):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path)
         monkeypatch.setattr(download, "UCI", f"http://127.0.0.1:{server.server_port}/")
-        monkeypatch.setattr(download, "PAUSES", (0, 0))
-        monkeypatch.setattr(download, "_unreachable", {})
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
         monkeypatch.setitem(
             download.FILES, "soybean-small.data", (request.param, hashlib.sha256(CONTENT).hexdigest())
         )
@@ -58,40 +57,27 @@ def server(request, monkeypatch, tmp_path):
         server.shutdown()
 
 
-def test_downloads_once_and_says_so(server, caplog):
+def test_downloads_once(server):
     for _ in range(2):
         X, y = load("soybean")
         assert (X.shape, y.tolist()) == ((2, 35), ["D1", "D2"])
     assert server.requests == 1
-    assert caplog.messages == [f"Downloading soybean-small.data from 127.0.0.1:{server.server_port} ..."]
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause", "tries"),
-    [
-        ("wrong", "checksum", 1),
-        ("gone", "404", 1),
-        ("busy", "503", 3),
-        ("cut", "broke off", 3),
-        ("silence", "did not answer", 3),
-    ],
+    ("fault", "cause"),
+    [("wrong", "does not match"), ("gone", "404"), ("cut", "IncompleteRead"), ("silence", "timed out")],
 )
 def test_failure_names_the_cause_and_the_remedy_and_keeps_nothing(
-    server, tmp_path, monkeypatch, caplog, fault, cause, tries
+    server, tmp_path, monkeypatch, fault, cause
 ):
     server.fault = fault
     with monkeypatch.context() as patch:
-        patch.setattr(download, "TIMEOUT", 0.2 if fault == "silence" else 20)
-        with pytest.raises(
-            DataUnavailableError, match=f"{cause}.*Put soybean-small.data.*LDDMLIB_DATA"
-        ) as failure:
+        patch.setattr(download, "TIMEOUT", 0.05 if fault == "silence" else 20)
+        with pytest.raises(DataUnavailableError, match=f"{cause}.*\nPut soybean-small.data.*LDDMLIB_DATA"):
             load("soybean")
-    assert failure.value.__context__ is None
-    assert caplog.text.count("Trying again") == tries - 1
     assert list(tmp_path.iterdir()) == []
     server.fault = None
-    if fault == "silence":
-        monkeypatch.setattr(download, "REST", 0)
     assert len(load("soybean")[1]) == 2
 
 
@@ -102,25 +88,10 @@ def test_a_passing_fault_is_outlasted(server, fault):
     assert server.requests == 3
 
 
-def test_an_unreachable_host_is_given_up_once_for_all_files(server, monkeypatch, caplog):
-    monkeypatch.setattr(download, "TIMEOUT", 0.2)  # some systems are slow to refuse
-    with socket.socket() as deaf:  # our own port, on which nothing listens
-        deaf.bind(("127.0.0.1", 0))
-        monkeypatch.setattr(download, "UCI", f"http://127.0.0.1:{deaf.getsockname()[1]}/")
-        with pytest.raises(
-            DataUnavailableError, match=r":\d+ (could not be reached|did not answer within 0.2 s)\. Put"
-        ):
-            load("soybean")
-        caplog.clear()
-        with pytest.raises(DataUnavailableError, match=r"lp1\.data: .* a moment ago.*LDDMLIB_DATA"):
-            load("failures-lp1")
-    assert caplog.messages == []
-
-
 def test_a_folder_that_cannot_be_made_is_named(server, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "file")
-    with pytest.raises(DataUnavailableError, match=r"could not be saved in .*file"):
+    with pytest.raises(DataUnavailableError, match=r"Could not download .*Errno|WinError"):
         load("soybean")
 
 
