@@ -48,11 +48,11 @@ def dots(
     ax.set(xlabel=xlabel, ylim=(len(table) - 0.4, -0.6))
 
 
-def effects(ax: Axes, table: pd.DataFrame, xlabel: str) -> None:
-    """A dot at each row's `gain`, and a line from its `low` to its `high`. A clear gain is blue, a clear loss red."""
+def effects(ax: Axes, table: pd.DataFrame, xlabel: str, limit: float = 0) -> None:
+    """A dot at each row's `gain`, and a line from its `low` to its `high`. Blue is clear of `limit` above, red below."""
     places = np.arange(len(table))
-    colours = np.select([table.low > 0, table.high < 0], COLOURS[:2], "#555555")
-    ax.axvline(0, color="black", linewidth=0.8)
+    colours = np.select([table.low > limit, table.high < limit], COLOURS[:2], "#555555")
+    ax.axvline(limit, color="black", linewidth=0.8)
     ax.hlines(places, table.low, table.high, colors=colours, linewidth=2)
     ax.scatter(table.gain, places, s=30, c=colours, zorder=3)
     _stripes(ax, len(table))

@@ -10,11 +10,15 @@ from lddmlib._files import bundled
 BLOCK = re.compile(r"(?<=<!-- findings -->\n).*(?=<!-- end of findings -->)", re.DOTALL)
 
 
+def stored_answers() -> pd.DataFrame:
+    return pd.read_csv(bundled("results") / "claims.csv")
+
+
 def findings(folder: str = "notebooks/") -> str:
     """Return the reference run's answers as a list. Each question links to its evidence, under `folder`."""
     return "".join(
         f"{row.number}. **[{row.question}]({folder}{row.notebook}.ipynb#{row.heading.replace(' ', '-')})** {row.answer}\n"
-        for row in pd.read_csv(bundled("results") / "claims.csv").itertuples()
+        for row in stored_answers().itertuples()
     )
 
 
