@@ -9,20 +9,22 @@ from lddmlib.arrays import Floats
 
 
 class Whitener:
-    """The map to those coordinates, for M shrunk towards its diagonal (None: by Ledoit and Wolf's estimate).
+    """The map to those coordinates, for M shrunk towards its diagonal as `MultiML` describes.
 
     Constant features get no weight. A wide table is also rotated into the span of its rows. No constraint
     reaches outside that span, so there every metric stays M, and one more coordinate holds a query's distance from it.
     """
 
-    def __init__(self, rows: Floats, shrinkage: float | None):
+    def __init__(self, rows: Floats, shrinkage: float | str):
         self.mean = rows.mean(axis=0)
         centred = rows - self.mean
         varies = np.ptp(centred, axis=0) > 0
         self.unit = np.divide(1, centred.std(axis=0), out=np.zeros(len(varies)), where=varies)
         standard = centred * self.unit
-        if shrinkage is None:
-            shrinkage = estimated_shrinkage(standard[:, varies]) if varies.any() else 1.0
+        if isinstance(shrinkage, str):
+            # Ledoit and Wolf's estimate suits M, but with few rows M⁻¹ then magnifies the directions of noise.
+            least = min(3 * varies.sum() / len(rows), 1) ** 2 if shrinkage == "auto" else 0
+            shrinkage = max(ledoit_wolf(standard[:, varies]), least) if varies.any() else 1.0
         self.shrinkage = s = max(float(shrinkage), 1e-6)  # copied columns would leave M singular
         self.span = np.linalg.qr(standard.T)[0] if is_wide(rows) else None
         standard = standard if self.span is None else standard @ self.span
@@ -46,7 +48,7 @@ class Whitener:
         return self.map @ metrics[:, :-1, :-1] @ self.map.T + outside
 
 
-def estimated_shrinkage(standard: Floats) -> float:
+def ledoit_wolf(standard: Floats) -> float:
     """Ledoit and Wolf's estimate for standardised rows. Wide ones give its sums from their n × n products."""
     if not is_wide(standard):
         return ledoit_wolf_shrinkage(standard, assume_centered=True)

@@ -71,8 +71,9 @@ class MultiML(Classifier):
         Eq. 9's f: each metric votes for the class of the nearest training row, or of the nearest centre.
     combine : {"mean", "max"}, default="mean"
         Eq. 9's weighted mean, or only the most confident metric, as the text before Eq. 9 has it.
-    shrinkage : float in [0, 1] or "auto", default="auto"
-        Pull of the covariance M towards its diagonal; "auto" is Ledoit and Wolf's estimate.
+    shrinkage : float in [0, 1], "auto" or "ledoit-wolf", default="auto"
+        Pull of the covariance M towards its diagonal. "auto" is Ledoit and Wolf's estimate, but at
+        least (3d/n)²: M is diagonal with three rows or fewer for each feature.
     ties : {"share", "first"}, default="share"
         Equally near rows share a metric's vote, or the first of them in the table takes it, as in `KNN`.
 
@@ -110,7 +111,7 @@ class MultiML(Classifier):
         direction: str = "cited",
         voter: str = "neighbour",
         combine: str = "mean",
-        shrinkage: float | Literal["auto"] = "auto",
+        shrinkage: float | Literal["auto", "ledoit-wolf"] = "auto",
         ties: str = "share",
     ):
         self.upper = upper
@@ -152,7 +153,7 @@ class MultiML(Classifier):
         given, self._labels = check_training_data(self, X, y)
         rows = cap_wild_cells(given)
         self.centres_ = np.array([rows[self._labels == c].mean(axis=0) for c in range(len(self.classes_))])
-        self._whitener = Whitener(rows, None if self.shrinkage == "auto" else self.shrinkage)
+        self._whitener = Whitener(rows, self.shrinkage)
         self.shrinkage_, self._centres = self._whitener.shrinkage, self._whitener(self.centres_)
         self._rows = self._whitener(given)  # a capped row votes from where it really is
         rows = self._whitener(rows)
@@ -289,7 +290,7 @@ class MultiML(Classifier):
         check_number("rho", self.rho, 0, above=True)
         if self.lower != "auto":
             check_number("lower", self.lower, 0)
-        if self.shrinkage != "auto":
+        if self.shrinkage not in ("auto", "ledoit-wolf"):
             check_number("shrinkage", self.shrinkage, 0, 1)
         if self.max_submetrics is not None:
             check_count("max_submetrics", self.max_submetrics, low=0)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.datasets import make_blobs
 
 from lddmlib.multiml import _whitener, reference
@@ -48,6 +49,7 @@ def test_a_wide_table_gets_the_same_model_in_the_span_of_its_rows(settings, monk
     rng = np.random.default_rng(0)
     rows = X[:50] @ rng.normal(size=(4, 110)) + 8 * rng.normal(size=(50, 110))
     rows[:, 5] = 0.1
+    settings = {"shrinkage": "ledoit-wolf", **settings}
     rotated = MultiML(**settings).fit(rows[:30], y[:30])
     monkeypatch.setattr(_whitener, "is_wide", lambda X: False)
     full = MultiML(**settings).fit(rows[:30], y[:30])
@@ -55,6 +57,14 @@ def test_a_wide_table_gets_the_same_model_in_the_span_of_its_rows(settings, monk
     assert_allclose(rotated.metrics_, full.metrics_, atol=1e-6 * full.metrics_.max())
     assert_allclose(rotated.confidence(rows[30:]), full.confidence(rows[30:]), rtol=1e-5)
     assert_allclose(rotated.predict_proba(rows[30:]), full.predict_proba(rows[30:]), atol=1e-6)
+
+
+@pytest.mark.parametrize(("d", "least"), [(4, 0), (14, 0.09), (28, 0.36), (50, 1)])
+def test_shrinkage_is_ledoit_and_wolfs_until_rows_are_few(d, least):
+    rows = X @ np.random.default_rng(0).normal(size=(4, d))
+    estimate = ledoit_wolf_shrinkage(rows / rows.std(axis=0))
+    assert MultiML(shrinkage="ledoit-wolf").fit(rows, y).shrinkage_ == pytest.approx(estimate)
+    assert MultiML().fit(rows, y).shrinkage_ == pytest.approx(max(estimate, least))
 
 
 def test_limits_that_already_hold_leave_the_inverse_covariance():
