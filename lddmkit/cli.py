@@ -9,6 +9,7 @@ COMMANDS = {
     "reproduce": ("lddmkit.reproduce.command", "regenerate the papers' tables and figures"),
     "compare": ("lddmkit.compare.command", "compare the methods on your own table"),
     "notebooks": ("lddmkit.course.command", "copy the notebooks out, for a course"),
+    "homework": ("lddmkit.course.homework", "set homework for credit, and mark it"),
     "slides": ("lddmkit.slides", "make slides of notebooks 01 to 04, or of your own"),
 }
 # nbformat imports jsonschema, which would spend seconds on this optional grammar. No notebook needs it.

@@ -22,28 +22,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not (sources := sorted((args.source or bundled("notebooks")).glob("*.ipynb"))):
         raise ValueError(f"There is no notebook in {args.source}.")
-    args.folder.mkdir(parents=True, exist_ok=True)
-    written, unchanged, kept = [], [], []
+    written, kept = 0, []
     for source in sources:
         notebook = read_notebook(source)
         if not args.source:
             name_outside_files(notebook)
         if args.student:
             remove_solutions(notebook)
-        content = (nbformat.writes(notebook) + "\n").encode()
-        target = args.folder / source.name
-        if not target.exists():
-            write_whole(target, content)
-            written.append(target)
-        elif target.read_bytes() == content:
-            unchanged.append(target)
-        else:
+        target, text = args.folder / source.name, nbformat.writes(notebook) + "\n"
+        written += write_new(target, text)
+        if target.read_bytes() != text.encode():
             kept.append(target)
 
-    kind = "without" if args.student else "with"
-    print(
-        f"Notebooks {kind} solutions in {args.folder}: {len(written)} written, {len(unchanged)} up to date."
-    )
+    kind, fresh = "without" if args.student else "with", len(sources) - written - len(kept)
+    print(f"Notebooks {kind} solutions in {args.folder}: {written} written, {fresh} up to date.")
     if kept:
         print("Kept as they are, because they differ from a fresh copy (rename one to get it afresh):")
         for target in kept:
@@ -53,21 +45,23 @@ def run(args: argparse.Namespace) -> None:
 
 def read_notebook(path: Path) -> Any:
     try:
-        notebook = nbformat.reads(path.read_text("utf-8"), as_version=4)
-        nbformat.validate(notebook)
+        return nbformat.reads(path.read_text("utf-8-sig"), as_version=4)
     except (ValueError, TypeError, AttributeError, nbformat.ValidationError) as error:
         raise ValueError(f"{path} is not a notebook.") from error
-    return notebook
 
 
-def write_whole(target: Path, content: bytes) -> None:
-    """Write all or nothing. Half a notebook, left by a full disk, would pass for the student's own work."""
+def write_new(target: Path, text: str) -> bool:
+    """Write a file unless it exists, and say whether it is new. Half a file would pass for someone's own work."""
+    if target.exists():
+        return False
+    target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.partial")
     try:
-        partial.write_bytes(content)
+        partial.write_bytes(text.encode())
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+    return True
 
 
 def name_outside_files(notebook: Any) -> None:

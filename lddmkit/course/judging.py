@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import pdist, squareform
-
-from lddmlib.arrays import Floats, Ints
 
 Mistake = tuple[Any, str]  # the value that a known slip gives, and what to say about it
 THREE_DIGITS = 5e-3  # answers worked out on paper are rounded
@@ -36,7 +35,7 @@ def refuse_blank(answer: Any) -> None:
             refuse_blank(part)
 
 
-def numbers(answer: Any, shape: tuple[int, ...] | None = None) -> Floats:
+def numbers(answer: Any, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
     """Read an answer as finite numbers, of the given shape if there is one."""
     refuse_blank(answer)
     require(answer is not None, "The answer is None. Is a `return` missing?")
@@ -66,7 +65,7 @@ def expect(answer: Any, right: Any, hint: str, *mistakes: Mistake, rtol: float =
         require((values == values.round()).all(), "The answer is a count, so give a whole number.")
         require(abs(values - right).sum() > 1, "That is one off. Put it back into the condition, and try it.")
     else:
-        require(not _roughly(values, right), "That is close. Keep more digits as you go, and give three.")
+        require(not _roughly(values, right), "That is close. Keep more digits, as you go and at the end.")
         for wrong, why in mistakes:
             require(not _roughly(values, wrong), why)
     if is_right.any():
@@ -74,7 +73,7 @@ def expect(answer: Any, right: Any, hint: str, *mistakes: Mistake, rtol: float =
     raise Hint(hint)
 
 
-def _roughly(values: Floats, target: Any) -> bool:
+def _roughly(values: NDArray[Any], target: Any) -> bool:
     """Whether the values could be the target's, rounded or cut off after two digits."""
     unit = 10 ** (np.floor(np.log10(np.maximum(np.abs(target), 1e-300))) - 1)
     return bool(np.all(np.abs(values - target) < 0.999 * unit))
@@ -121,7 +120,7 @@ def expect_returned(result: Any, right: Any, hint: str, *mistakes: Mistake) -> N
     raise Hint(f"It returned {shown}. {why}")
 
 
-def two_classes(answer: Any, at_least: int) -> tuple[Floats, Ints]:
+def two_classes(answer: Any, at_least: int) -> tuple[NDArray[Any], NDArray[Any]]:
     """Read a pair (rows, labels) of two classes, with `at_least` rows in each."""
     require(isinstance(answer, tuple | list) and len(answer) == 2, "Give a pair: the rows and their labels.")
     rows = numbers(answer[0])
@@ -133,7 +132,7 @@ def two_classes(answer: Any, at_least: int) -> tuple[Floats, Ints]:
     return rows, labels
 
 
-def leave_one_out(rows: Floats, labels: Ints) -> float:
+def leave_one_out(rows: NDArray[Any], labels: NDArray[Any]) -> float:
     """The percentage of rows whose nearest other row has their label."""
     distances = squareform(pdist(rows))
     np.fill_diagonal(distances, np.inf)

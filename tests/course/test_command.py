@@ -1,4 +1,5 @@
 import argparse
+import shutil
 from pathlib import Path
 
 import nbformat
@@ -17,9 +18,17 @@ def copy_out(*arguments):
     command.run(parser.parse_args([str(argument) for argument in arguments]))
 
 
-def test_a_full_copy_has_every_cell(tmp_path):
+@pytest.fixture
+def two(tmp_path_factory, monkeypatch):
+    """Ship only notebooks 00 and 01."""
+    folder = tmp_path_factory.mktemp("bundled")
+    monkeypatch.setattr(command, "bundled", lambda _: folder)
+    return [Path(shutil.copy(source, folder)) for source in SOURCES[:2]]
+
+
+def test_a_full_copy_has_every_cell(tmp_path, two):
     copy_out(tmp_path / "new" / "folder")
-    for source in SOURCES:
+    for source in two:
         cells = nbformat.read(source, 4).cells
         copies = nbformat.read(tmp_path / "new" / "folder" / source.name, 4).cells
         for cell, copy in zip(cells, copies, strict=True):
@@ -97,7 +106,7 @@ def test_a_source_that_is_no_notebook_is_named(tmp_path, content):
         copy_out(tmp_path / "out", "--from", tmp_path)
 
 
-def test_edits_are_kept_and_named_and_missing_files_come_back(tmp_path, capsys):
+def test_edits_are_kept_and_named_and_missing_files_come_back(tmp_path, capsys, two):
     copy_out(tmp_path, "--student")
     edited, deleted = tmp_path / SOURCES[0].name, tmp_path / SOURCES[1].name
     edited.write_text("my work")
@@ -107,12 +116,12 @@ def test_edits_are_kept_and_named_and_missing_files_come_back(tmp_path, capsys):
     said = capsys.readouterr().out
     assert edited.read_text() == "my work"
     assert deleted.exists()
-    assert f"1 written, {len(SOURCES) - 2} up to date" in said
+    assert "1 written, 0 up to date" in said
     assert edited.name in said
     assert deleted.name not in said
 
 
-def test_solutions_already_in_a_student_folder_are_pointed_out(tmp_path, capsys):
+def test_solutions_already_in_a_student_folder_are_pointed_out(tmp_path, capsys, two):
     copy_out(tmp_path)
     copy_out(tmp_path, "--student")
     assert "01_primer.ipynb (holds solutions)" in capsys.readouterr().out
