@@ -60,13 +60,13 @@ def paired_test(
 def fold_test(first: ArrayLike, second: ArrayLike, test_to_train: float, n_rows: int) -> Effect:
     """`paired_test` of two methods' accuracies, in percent, on folds that tested `n_rows` different rows.
 
-    The methods disagree on at least the share of rows by which one leads. They hardly disagree more than
-    if they erred independently, which matters at 10%, where `test_to_train` is 8.
+    The methods disagree on at least the share of rows by which one leads. At 10%, where `test_to_train` is 8,
+    folds share only test rows, and on those the methods hardly disagree more than if they erred independently.
     """
     first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
     a, b = first.mean(), second.mean()
     least, most = (sum(p * (100 - p) for p in shares) / n_rows for shares in ([abs(a - b)], [a, b]))
-    return paired_test(first - second, test_to_train, least=least, most=most, n_rows=n_rows)
+    return paired_test(first - second, test_to_train, least=least, most=most if test_to_train > 1 else np.inf, n_rows=n_rows)
 
 
 def gain_over_sets(first: pd.Series, second: pd.Series) -> Effect:

@@ -31,7 +31,7 @@ def fair(*tables: str) -> Methods:
 
 
 def as_published(*tables: str, n_classes: int = 2) -> Methods:
-    """No shrinkage. A learned metric serves 1-NN, which takes one of several tied rows, and chooses only its dimension."""
+    """No shrinkage. A learned metric chooses only its dimension, and serves 1-NN, which takes one of tied rows."""
     settings: dict[str, dict[str, Any]] = {
         **{
             name: {"shrinkage": 0.0}

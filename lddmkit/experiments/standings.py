@@ -138,7 +138,7 @@ class Standings:
         return standings_diagram(ranks, critical_difference(len(ranks), n_sets), title, self.methods)
 
     def to_latex(self) -> str:
-        """Return each mean ± its deviation over the folds, and the mean ranks, as a LaTeX `table` that needs no package.
+        """Return each mean ± its deviation over the folds, and the mean ranks, as LaTeX that needs no package.
 
         Each row's best is bold, unless it lacks failed folds, which may be the hard ones. A mark shows what
         differs significantly from your first method.

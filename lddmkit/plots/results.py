@@ -49,7 +49,7 @@ def dots(
 
 
 def effects(ax: Axes, table: pd.DataFrame, xlabel: str, limit: float = 0) -> None:
-    """A dot at each row's `gain`, and a line from its `low` to its `high`. Blue is clear of `limit` above, red below."""
+    """A dot at each row's `gain`, and a line from its `low` to its `high`. Blue is above `limit`, red below."""
     places = np.arange(len(table))
     colours = np.select([table.low > limit, table.high < limit], COLOURS[:2], "#555555")
     ax.axvline(limit, color="black", linewidth=0.8)

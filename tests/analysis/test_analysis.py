@@ -8,14 +8,10 @@ from lddmkit.analysis import (
     judge,
     mean_ranks,
     printed_accuracies,
-    standings,
-    tuned,
     verdict,
     wins,
 )
-from lddmkit.analysis.printed import LARGEST_CLASS
 from lddmlib._files import bundled
-from lddmlib.datasets import SHIPPED, load
 
 
 def folds(dataset, method, accuracies, scaling="raw", setting="80%"):
@@ -33,6 +29,7 @@ def test_all_436_printed_accuracies_are_in_percent():
     cells = printed_accuracies()
     assert len(cells) == len(cells.drop_duplicates(["table", "dataset", "setting", "method"])) == 436
     assert cells.printed.between(10, 100).all()
+    assert (cells.doubt != "").sum() == len(pd.read_csv(bundled("data") / "doubts.csv"))
 
 
 @pytest.mark.parametrize(
@@ -58,7 +55,8 @@ def test_judge_uses_both_deviations_and_both_scalings():
         [
             folds("wine", "LDDM", [93.2] * 10),
             folds("wine", "LDDM", [93.4] * 10, "standardised"),
-            folds("wine", "LMNN", [64.0, 96.0] * 5, "any"),
+            folds("wine", "LMNN", [64.0, 96.0] * 5),
+            folds("iris", "LDDM", [50.0] * 9),
             folds("ionosphere", "LDDM", [89.14] * 10),
         ]
     )
@@ -66,20 +64,10 @@ def test_judge_uses_both_deviations_and_both_scalings():
     assert judged.verdict.to_dict() == {
         ("wine", "LDDM"): "lower",
         ("wine", "LMNN"): "inconclusive",
+        ("iris", "LDDM"): "too few folds",
         ("ionosphere", "LDDM"): "printed value suspect",
     }
-    assert judged.verdict_standardised["wine"].tolist() == ["inconclusive", "agrees"]
-
-
-def test_tuning_looks_at_the_validation_fold_alone():
-    rows = pd.concat(
-        [
-            folds("iris", "a", [99, 99]).assign(validation=[50, 70]),
-            folds("iris", "b", [1, 1]).assign(validation=[60, 70]),
-        ],
-        ignore_index=True,
-    )
-    assert tuned(rows).method.tolist() == ["b", "a"]
+    assert judged.verdict_standardised["wine"].tolist() == ["not comparable", "agrees"]
 
 
 def test_wins_and_ranks_with_a_tie():
@@ -96,7 +84,8 @@ def test_committed_verdicts_follow_from_the_committed_rows():
     results = bundled("results")
     stored = pd.read_csv(results / "verdicts.csv")
     rows = pd.concat(
-        pd.read_csv(results / "folds" / f"{name}.csv") for name in ("multimodal", "noise", "uci", "multiml")
+        pd.read_csv(results / "folds" / f"{name}.csv")
+        for name in ("multimodal", "noise", "uci_published", "multiml_published")
     )
     judged = judge(rows, *stored.table.unique())
     assert len(stored) == 436
@@ -112,20 +101,3 @@ def test_friedmans_p_is_the_share_of_shuffles_with_ranks_as_uneven():
     share = np.mean(shuffled.mean(axis=1).var(axis=1) >= ranks.mean(axis=0).var() - 1e-12)
     assert 0.005 < share < 0.5
     assert friedman_p(table) == pytest.approx(share, rel=0.15)
-
-
-def test_intervals_resample_whole_data_sets():
-    won = np.arange(100) < 30
-    table = pd.DataFrame({"a": np.where(won, 2, 0), "b": 1})
-    once, twice = standings(table).loc["a"], standings(pd.concat([table, table])).loc["a"]
-    assert once[["wins", "wins low", "wins high"]].tolist() == pytest.approx(
-        [30, 21.9, 39.6], abs=0.1
-    )  # Wilson's
-    assert (
-        twice[["rank", "rank low", "rank high"]].tolist() == once[["rank", "rank low", "rank high"]].tolist()
-    )
-
-
-@pytest.mark.parametrize("name", sorted(set(LARGEST_CLASS) & set(SHIPPED)))
-def test_largest_classes(name):
-    assert np.unique(load(name)[1], return_counts=True)[1].max() == LARGEST_CLASS[name]

@@ -5,11 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from lddmkit.experiments import contest, paper_splits, workers
+from lddmkit.experiments import contest, paper_splits, scoring
 from lddmkit.experiments.stored import read_rows
-from lddmlib import KNN, LFDA
+from lddmlib import KNN, LDDM, LFDA
 from lddmlib._files import bundled
 from lddmlib.datasets import load
 
@@ -39,12 +42,29 @@ def test_the_nearest_neighbour_equals_its_stored_rows(paper, experiment, twin, n
     mine = of(result.rows, "mine")
     assert len(mine) == n_folds
     assert_frame_equal(mine, of(stored(experiment), twin).loc[mine.index], check_exact=True)
-    assert list(result.rows) == list(stored("uci"))
+    assert list(result.rows) == list(stored(experiment))
 
 
 def test_a_transformer_gets_the_global_learners_choices():
     rows, columns = quick({"mine": LFDA()}, sets=["wine"], rivals=["LFDA"]).rows, ["accuracy", "chosen"]
     assert_frame_equal(of(rows, "mine", columns), of(rows, "LFDA", columns))
+
+
+def test_an_unchanged_subclass_of_lddm_equals_lddm_beside_its_printed_column():
+    class Same(LDDM):
+        pass
+
+    table = quick({"mine": Same()}, sets=["glass"], rivals=["LDDM"]).against("LDDM")
+    assert list(table.before) == list(table.after)
+    assert list(table.printed) == [53.15, 72.38]
+    assert list(table.p) == [1, 1]
+
+
+def test_a_splitter_inside_an_estimator_is_seeded():
+    search = GridSearchCV(KNN(), {"n_neighbors": range(1, 9)}, cv=KFold(2, shuffle=True))
+    rows = quick({"a": make_pipeline(search), "b": search}, sets=["glass"], rivals=[], repeats=3).rows
+    assert_frame_equal(of(rows, "a"), of(rows, "b"))
+    assert search.cv.random_state is None
 
 
 def test_a_grid_is_chosen_on_the_validation_fold():
@@ -60,7 +80,7 @@ def test_a_grid_is_chosen_on_the_validation_fold():
 
 def test_a_transformer_can_bring_a_grid():
     rows = quick({"mine": (FunctionTransformer(), {"func": [np.zeros_like, np.abs]})}, rivals=[]).rows
-    assert rows.chosen.str.fullmatch(r"func=<ufunc 'absolute'> r=\d k=\d").all()
+    assert rows.chosen.str.fullmatch(r"func=<ufunc 'absolute'> r=\d k=[\d.n]+").all()
 
 
 def test_a_grid_without_validation_rows_is_pointed_out():
@@ -74,10 +94,10 @@ def test_a_grid_without_validation_rows_is_pointed_out():
     [({}, 0), ({"seed": 1}, 4), ({"repeats": 11}, 2), ({"sets": [], "data": {"iris": (X[::2], y[::2])}}, 4)],
 )
 def test_a_rival_is_computed_only_where_no_stored_row_applies(monkeypatch, options, n_computed):
-    execute, methods = workers._execute, []
-    monkeypatch.setattr(workers, "_execute", lambda *task: methods.append(task[1].method) or execute(*task))
+    score, sizes = scoring.score, []
+    monkeypatch.setattr(scoring, "score", lambda *task: sizes.append(task[0].sizes) or score(*task))
     rows = quick({"mine": KNN(1)}, **options).rows
-    assert methods.count("kNN") == n_computed
+    assert sizes.count((1,)) == n_computed
     assert_frame_equal(of(rows, "mine"), of(rows, "kNN"))
 
 
@@ -141,6 +161,7 @@ def test_a_class_of_the_main_program_runs_on_workers_and_edits_take_effect(tmp_p
         ({"methods": KNN()}, "methods must be a dict"),
         ({"methods": {"mine": KNN}}, "instance"),
         ({"methods": {"mine": (KNN(), {"k": [1]})}}, "Invalid parameter 'k'"),
+        ({"methods": {"mine": make_pipeline(LFDA(), Ridge())}}, "regressor"),
         ({"methods": {"kNN": KNN()}}, "another name"),
         ({"rivals": ["lddm"]}, "no rival called 'lddm'"),
         ({"sets": ["wien"]}, "no data set called 'wien'"),

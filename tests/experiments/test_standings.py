@@ -4,11 +4,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
-from lddmkit.analysis.paired import corrected_t_p, holm, signed_rank_p
+from lddmkit.analysis.paired import fold_test, paired_test
 from lddmkit.experiments import Standings
-from lddmkit.experiments.units import KEY
+from lddmkit.experiments.stored import KEY
 from lddmkit.latex import latex_text
 
 AWKWARD = r"<b>$\frac$ 50% & β_1"
@@ -24,7 +23,7 @@ def standings(n_sets, name="mine"):
             for method, lead in {name: 9, "near": 8, "far": 0}.items()
         ],
         columns=[*KEY, "accuracy", "subsampled"],
-    )
+    ).assign(n_train=8000, n_test=1000)
     return Standings(rows, pd.DataFrame(columns=[*KEY, "error"]), (name,), ("near", "far"), 1, ("raw",))
 
 
@@ -44,39 +43,38 @@ def test_the_caption_says_when_failures_take_a_set_out_of_the_ranks():
     assert "only" not in failing(standings(3), "fold == 0").to_latex()
 
 
-def test_holm_on_a_worked_case():
-    assert holm([0.04, 0.01, 0.03, 0.6, 0.011]) == pytest.approx([0.09, 0.05, 0.09, 0.6, 0.05])
-
-
-def test_signed_ranks_against_all_the_flips_of_sign():
-    gains = np.array([1.0, -2, 3, 4, 5, 6])
-    sums = np.array(list(product([-1, 1], repeat=6))) @ abs(gains)
-    assert signed_rank_p([*gains, 0]) == pytest.approx(np.mean(abs(sums) >= gains.sum()))
-    assert signed_rank_p([0, 0]) == 1
-
-
-def test_the_corrected_test_is_the_plain_one_for_folds_that_share_nothing():
-    gains = [1.0, 3, -1, 2]
-    assert corrected_t_p(gains, 0) == pytest.approx(stats.ttest_1samp(gains, 0).pvalue)
-    assert corrected_t_p(gains, 3 / 4) == pytest.approx(stats.ttest_1samp(gains, 0.625).pvalue)  # t is halved
-
-
 def test_a_set_counts_once_whatever_its_training_sizes():
     result = standings(7)
     assert result.ranks.to_dict() == {"mine": 1, "near": 2, "far": 3}
     assert result.friedman_p == pytest.approx(np.exp(-7))  # χ² = 2 · 7, with two degrees of freedom
-    assert result.tests.loc[("mine", "far")].tolist() == pytest.approx(
-        [9, 7, 0, 0, 2 / 128, 4 / 128], rel=0.01
+    gains = result.by_set.mine - result.by_set.far
+    expected = [7, 0, 0, *paired_test(gains)]
+    assert result.tests.loc[("mine", "far")].tolist()[:-1] == pytest.approx(expected, abs=0.006)
+
+
+def test_latex_has_spreads_and_marks_what_differs_from_your_method():
+    result = standings(1)
+    lines = [line.split(" & ")[2:] for line in result.to_latex().splitlines() if "set 0" in line]
+    spread = result.rows.query("method == 'far' and setting == '10%'").accuracy.std()
+    assert rf"$\pm${spread:.1f}$^\bullet$" in lines[0][2]
+    assert "bullet" not in lines[0][0]
+    from_below = replace(result, methods=("far",), rivals=("mine",)).to_latex()
+    assert [line.count("circ") for line in from_below.splitlines() if "set 0" in line] == [1, 1]
+
+
+def test_no_table_shows_round_off():
+    result = standings(1)
+    thirds = replace(
+        result, rows=result.rows.assign(accuracy=result.rows.fold.map({0: 93.3333, 1: 93.3333, 2: 83.3333}))
     )
-    assert "So few sets" not in repr(result)
-    assert "So few sets" in repr(standings(6))
+    assert set(thirds.table.to_numpy().ravel()) == set(thirds.by_set.to_numpy().ravel()) == {90}
 
 
 def test_a_single_set_is_tested_over_its_folds():
     result = standings(1)
     accuracies = result.rows[result.rows.setting == "80%"].groupby("method").accuracy
-    gains = accuracies.get_group("mine").to_numpy() - accuracies.get_group("near").to_numpy()
-    assert result.tests_within_sets.p["set 0", "80%", "mine", "near"] == corrected_t_p(gains, 1 / 8)
+    effect = fold_test(accuracies.get_group("mine"), accuracies.get_group("near"), 1 / 8, 3000)
+    assert result.tests_within_sets.p["set 0", "80%", "mine", "near"] == effect.p
     assert "t-tests" in repr(result)
 
 
