@@ -1,8 +1,8 @@
-"""Threads, memory and compiled code."""
+"""Threads and memory."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 import psutil
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
-from numba import njit
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -24,16 +23,6 @@ CGROUP_FILES = {
     "": ("memory.max", "memory.current", ""),
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
 }
-
-
-def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Decorate a kernel, as `@compiled` or with numba's options. It releases the GIL, and is cached on disk."""
-    if function is None:
-        return partial(compiled, **options)
-    try:
-        return njit(function, cache=True, nogil=True, **options)
-    except RuntimeError:  # no folder is writable, so each process compiles for itself
-        return njit(function, nogil=True, **options)
 
 
 @cache

@@ -9,8 +9,8 @@ from sklearn.base import clone
 from lddmlib._validation import check_queries, check_training_data
 from lddmlib.arrays import Floats, Size
 from lddmlib.baselines.lfda import LFDA
-from lddmlib.lddm._fast.metrics import EuclideanMetrics
 from lddmlib.lddm.ensemble import CliqueEnsemble
+from lddmlib.lddm.spaces import Space
 
 
 class MetricEnsemble(CliqueEnsemble):
@@ -51,20 +51,13 @@ class MetricEnsemble(CliqueEnsemble):
         self.uncovered = uncovered
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the metric, then rank the training rows around each of them. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        """
+        """Learn the metric from the rows X and their classes y, and rank the rows under it. Returns self."""
         rows, labels = check_training_data(self, X, y)
         self.learner_ = clone(LFDA() if self.learner is None else self.learner).fit(rows, labels)
         self.focal_indices_ = np.arange(len(rows))
-        embedded = self._embed(rows)
-        return self._fit_votes(embedded, labels, EuclideanMetrics(embedded.shape[1]))
+        self._store(self._embed(rows), labels)
+        space = Space(self._rows)
+        return self._fit_votes(space, space.euclidean_metrics)
 
     def _embed(self, rows: Floats) -> Floats:
         return np.asarray(self.learner_.transform(rows), dtype=np.float64)

@@ -1,4 +1,4 @@
-"""LDDM (Mu, Ding and Tao, 2013). Read `reference` first, then `vicinity`, `metric` and `vote`.
+"""LDDM (Mu, Ding and Tao, 2013). Read `reference` first, then `estimator` (Eq. 3-8) and `ensemble` (Eq. 9-10).
 
-`estimator` and `ensemble` are the scikit-learn classes. `_fast` computes the same things in less time.
+The other modules serve those equations: `spaces` and `cliques` with arrays, and `ties` with tolerances.
 """

@@ -1,27 +1,21 @@
-"""LDDM as a scikit-learn classifier."""
+"""LDDM as a scikit-learn classifier: the local metrics of Eq. 3-8. Their votes are in `ensemble`."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any, Self
 
-import joblib
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
+from lddmlib._neighbours import blocks, nearest_shares
 from lddmlib._validation import check_count, check_number, check_one_query, check_training_data, resolve_size
-from lddmlib.arrays import Floats, Ints, Size
+from lddmlib.arrays import Bools, Floats, Ints, Size
 from lddmlib.explanation import Explanation, build_explanation
-from lddmlib.lddm._fast.lifted import LiftedMetrics, Solved
-from lddmlib.lddm._fast.low_rank import LowRankMetrics, kept_beside_zeros, thin_eigenpairs, with_zeros
-from lddmlib.lddm._fast.metrics import EuclideanMetrics, Metrics, Settings
+from lddmlib.lddm import ties
 from lddmlib.lddm.ensemble import CliqueEnsemble
 from lddmlib.lddm.focal import choose_focals
-from lddmlib.lddm.metric import kept_directions, local_projection
-from lddmlib.lddm.vicinity import default_sizes, focal_vicinity, vicinity_scatter, weighted_offsets
+from lddmlib.lddm.spaces import Directions, Metrics, NarrowSpace, Space, WideSpace
 
-MAX_LIFTED_FEATURES = 100  # beyond, a table is wide: see benchmarks/lddm_tricks.py
+MAX_NARROW_FEATURES = 100  # beyond, the products of a row's features cost more than they save
 MAX_BASIS_FEATURES = 8000  # a d × d matrix then takes 0.5 GB
 
 
@@ -31,6 +25,7 @@ class LDDM(CliqueEnsemble):
     Each focal row drops the directions in which its nearest classmates differ most from it
     (Eq. 3-8), and votes with the classes of the rows that are then nearer to it than the query
     (Eq. 9-10). Features are used as given, so scale them first if their units differ.
+    To change an equation, override `vicinity_weights`, `kept_directions`, `vote` or `phi`.
 
     With m focal rows, d ≤ 100 features and c classes, fitting takes O(m (n d² + d³ + n c)) time and
     O(m K + n d² + n c) memory, and a query O(m (d² + K c)) time at most. On a wider table, read r p for d²
@@ -117,176 +112,159 @@ class LDDM(CliqueEnsemble):
         self.uncovered = uncovered
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Algorithm 1's training procedure. Returns self.
-
-        Parameters
-        ----------
-        X
-            The training rows, shape (n_samples, n_features).
-        y
-            Their classes, shape (n_samples,).
-        """
-        return self._fit(X, y, None)
-
-    def fit_variants(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        variants: Sequence[Mapping[str, Any]],
-        memo: dict[Any, Any] | None = None,
-    ) -> list[Self]:
-        """Fit several copies. Those that differ only in the rule for d′, or in K, share their eigenproblems.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            The training rows.
-        y : array-like of shape (n_samples,)
-            Their classes.
-        variants : sequence of dict
-            For each copy, the settings to change.
-        memo : dict, optional
-            Keeps the eigenproblems' solutions. Pass the same one again, and a later call shares them too.
-
-        Returns
-        -------
-        list of estimators
-            Each equals a copy that was fitted on its own. This estimator stays as it is.
-        """
-        memo = {} if memo is None else memo
-        return [clone(self).set_params(**settings)._fit(X, y, memo) for settings in variants]
-
-    def _fit(self, X: ArrayLike, y: ArrayLike, memo: dict[str, Solved] | None) -> Self:
-        beta = check_number("beta", self.beta, 0)
-        drop_energy = (
-            None if self.drop_energy is None else check_number("drop_energy", self.drop_energy, 0, 1)
+        """Algorithm 1's training procedure, on the rows X and their classes y. Returns self."""
+        check_number("beta", self.beta, 0)
+        if self.drop_energy is not None:
+            check_number("drop_energy", self.drop_energy, 0, 1)
+        if self.n_components is not None:
+            check_count("n_components", self.n_components)
+        self._store(*check_training_data(self, X, y))
+        n, d = self._rows.shape
+        self.k1_ = max(15 * n // 100, 3) if self.k1 is None else resolve_size("k1", self.k1, n)  # §6
+        self.k2_ = max(n // 10, 2) if self.k2 is None else resolve_size("k2", self.k2, n)
+        self.focal_indices_ = choose_focals(self._labels, self.n_focals, self.random_state)
+        self._space = (
+            NarrowSpace(self._rows)
+            if d <= MAX_NARROW_FEATURES
+            else WideSpace(self._rows, self.k1_ + self.k2_)
         )
-        n_components = None if self.n_components is None else check_count("n_components", self.n_components)
-        rows, labels = check_training_data(self, X, y)
-        k1, k2 = default_sizes(len(rows))
-        self.k1_ = k1 if self.k1 is None else resolve_size("k1", self.k1, len(rows))
-        self.k2_ = k2 if self.k2 is None else resolve_size("k2", self.k2, len(rows))
-        self.focal_indices_ = choose_focals(labels, self.n_focals, self.random_state)
-        keep = partial(kept_directions, drop_energy=drop_energy, n_components=n_components)
-        self._settings = Settings(self.k1_, self.k2_, beta, keep)
-        n, d = rows.shape
-        solved = None if memo is None else memo.setdefault(joblib.hash((rows, labels)), {})
-        metrics: Metrics
-        if drop_energy is None and n_components is None:  # every W_i is a rotation, whatever the vicinity
-            metrics = EuclideanMetrics(d)
-        elif d <= MAX_LIFTED_FEATURES:
-            metrics = LiftedMetrics(d, self._settings, solved)
-        else:
-            metrics = LowRankMetrics(n, d, self._settings)
-        self._fit_votes(rows, labels, metrics, self.verbose)
-        if isinstance(metrics, LiftedMetrics):
-            metrics.solved = None  # the fitted model has no more use for it
-        return self
+        has_own_rule = type(self).kept_directions is not LDDM.kept_directions
+        if self.drop_energy is None and self.n_components is None and not has_own_rule:
+            euclidean = Space(self._rows)  # every W_i is a rotation, whatever the vicinity
+            return self._fit_votes(euclidean, euclidean.euclidean_metrics, self.verbose)
+        return self._fit_votes(self._space, self._learn_metrics, self.verbose)
+
+    def vicinity_weights(self, squared_distances: Floats, is_classmate: Bools) -> Floats:
+        """Eq. 4: return 1 for the k1 nearest classmates, −β for the k2 nearest other rows, and 0 for the rest.
+
+        The arrays have a row for each of some focal samples, and a column for each training row.
+        A focal sample is its own nearest classmate, at distance 0, and adds nothing to Eq. 3.
+        """
+        same = nearest_shares(np.where(is_classmate, squared_distances, np.inf), self.k1_ + 1, ties="first")
+        other = nearest_shares(np.where(is_classmate, np.inf, squared_distances), self.k2_, ties="first")
+        return same - self.beta * other
+
+    def kept_directions(self, eigenvalues: Floats) -> Bools:
+        """The rule for d′ (§6): mark the eigenvalues, ascending in each row, whose eigenvectors make up W_i.
+
+        The largest positive ones go, until their sum exceeds `drop_energy` of all the positive ones.
+        """
+        if self.n_components is not None:
+            return eigenvalues <= eigenvalues[:, : self.n_components][:, -1:]
+        if self.drop_energy is None:
+            return np.ones(eigenvalues.shape, dtype=bool)
+        energy = np.maximum(eigenvalues, 0)
+        total = energy.sum(axis=1, keepdims=True)
+        energy_above = total - energy.cumsum(axis=1)
+        dropped = (energy > 0) & ~ties.exceeds(energy_above, self.drop_energy * total, total)
+        return eigenvalues < np.where(dropped, eigenvalues, np.inf).min(axis=1, keepdims=True)
+
+    def _learn_metrics(self, focal: Ints) -> Metrics:
+        return self._space.metrics(focal, self._solve(focal))
+
+    def _solve(self, focal: Ints) -> Directions:
+        """Lines 2-4 of Algorithm 1, for a block of focal samples."""
+        weights = self._weights(focal)  # Eq. 4
+        scatters, bases = self._space.scatters(focal, weights)  # X_i L_i X_iᵀ of Eq. 5-6
+        eigenvalues, eigenvectors = np.linalg.eigh(scatters)  # Eq. 8
+        if bases is not None:  # a wide table's scatters are written in their vicinities' own coordinates
+            eigenvectors = bases @ eigenvectors
+        eigenvalues = np.pad(eigenvalues, [(0, 0), (0, self.n_features_in_ - eigenvalues.shape[1])])
+        noise = ties.scatter_noise(weights, self._space.rows)
+        return Directions(
+            eigenvalues, eigenvectors, ties.keep_equals_together(self.kept_directions, eigenvalues, noise)
+        )
+
+    def _weights(self, focal: Ints) -> Floats:
+        rows, weights = self._space.rows, np.empty((len(focal), len(self._labels)))
+        for part in blocks(*weights.shape, at_least=8):  # small enough for the processor's cache
+            is_classmate = self._labels == self._labels[focal[part], None]
+            weights[part] = self.vicinity_weights(ties.euclidean(rows[focal[part]], rows), is_classmate)
+        return weights
 
     def vicinity(self, i: int) -> tuple[Ints, Ints]:
-        """Return training row i's focal vicinity: the row numbers of its classmates, and of its rivals.
-
-        Parameters
-        ----------
-        i
-            The number of a focal training row.
-        """
-        check_is_fitted(self)
-        if not 0 <= i < len(self._rows):
-            raise ValueError(f"i must be a training row, from 0 to {len(self._rows) - 1}; got {i!r}.")
-        return focal_vicinity(self._rows, self._labels, i, self.k1_, self.k2_)
+        """Return training row i's focal vicinity: the row numbers of its classmates, and of its rivals."""
+        same, other = self._members(self._one_row(i))
+        same[0, i] = 0
+        return np.flatnonzero(same), np.flatnonzero(other)
 
     def spectrum(self, i: int) -> Floats:
-        """Return the d eigenvalues of Eq. 8 for training row i, ascending.
-
-        Parameters
-        ----------
-        i
-            The number of a focal training row.
-        """
-        return with_zeros(thin_eigenpairs(*self._offsets(i))[0], self.n_features_in_)
+        """Return the d eigenvalues of Eq. 8 for training row i, ascending."""
+        return np.sort(self._solve(self._one_row(i)).eigenvalues[0])
 
     def projection(self, i: int) -> Floats:
         """Return W_i for training row i, shape (d, d′). Its metric is A_i = W_i W_iᵀ.
 
         Beyond 8,000 features, a W_i that is nearly d × d is refused: `dropped_directions` is then small.
-
-        Parameters
-        ----------
-        i
-            The number of a focal training row.
         """
-        offsets, weights = self._offsets(i)
-        if self.n_features_in_ <= MAX_LIFTED_FEATURES:
-            return _signed(local_projection(vicinity_scatter(offsets, weights), self._settings.keep))
-        return self._directions(offsets, weights, kept=True)
+        return self._directions(i, kept=True)
 
     def dropped_directions(self, i: int) -> Floats:
-        """Return the eigenvectors U that W_i leaves out, shape (d, d − d′), so that A_i = I − UUᵀ.
+        """Return the eigenvectors U that training row i's W_i leaves out, shape (d, d − d′): A_i = I − UUᵀ.
 
         Beyond 8,000 features, a U that is nearly d × d is refused: `projection` is then small.
-
-        Parameters
-        ----------
-        i
-            The number of a focal training row.
         """
-        return self._directions(*self._offsets(i), kept=False)
-
-    def _offsets(self, i: int) -> tuple[Floats, Floats]:
-        same, other = self.vicinity(i)
-        return weighted_offsets(self._rows, i, same, other, self._settings.beta)
-
-    def _directions(self, offsets: Floats, weights: Floats, kept: bool) -> Floats:
-        """The kept or the dropped eigenvectors, by ascending eigenvalue."""
-        eigenvalues, vectors = thin_eigenpairs(offsets, weights)
-        d, n_thin = vectors.shape
-        is_kept, zeros_kept = kept_beside_zeros(eigenvalues, self._settings.keep, d)
-        chosen = is_kept == kept
-        if zeros_kept != kept or n_thin == d:
-            return _signed(vectors[:, chosen])
-        if d > MAX_BASIS_FEATURES:
-            raise MemoryError(
-                f"These directions would fill a matrix of about {d:,} × {d:,} ({8 * d * d / 1e9:.1f} GB). "
-                f"{'dropped_directions' if kept else 'projection'}(i) gives the same metric in a few columns."
-            )
-        null_space = np.linalg.qr(vectors, mode="complete").Q[:, n_thin:]
-        below, above = (vectors[:, chosen & side] for side in (eigenvalues < 0, eigenvalues >= 0))
-        return np.hstack([_signed(below), null_space, _signed(above)])
+        return self._directions(i, kept=False)
 
     def explain(self, x: Any) -> Explanation:
-        """Return an `Explanation` of one prediction: the votes of Eq. 9, and the features that the voters rely on.
+        """Return an `Explanation` of the prediction for one row x: the votes, and the features that voters rely on.
 
         The baseline holds the uniform votes of the focal rows that do not cover x, and any tie-break.
         A voter relies on a feature as far as its metric keeps the gap between its classmates and its
         rivals along that feature; it counts as far as its vote favours a class.
-
-        Parameters
-        ----------
-        x
-            One query, shape (n_features,).
         """
-        query, n_focals = check_one_query(self, x) - self._centre, len(self.focal_indices_)
-        votes, clique_sizes = self._single_votes(query[0])
-        shares, covers = votes.mean(axis=0), clique_sizes > 0
-        tie_break = self._settle_ties(shares[None].copy(), query)[0] - shares
-        baseline = votes[~covers].sum(axis=0) / n_focals + tie_break
-        voters, votes = self.focal_indices_[covers], votes[covers] / n_focals
-        gaps = np.reshape([self._kept_gap(i) for i in voters], (len(voters), query.shape[1]))
-        reliance = np.ptp(votes, axis=1) @ gaps**2
+        query = check_one_query(self, x) - self._centre
+        voters, votes = np.zeros(0, dtype=np.intp), np.zeros((0, len(self.classes_)))
+        for ballots in self._ballots(query):
+            voters, votes = (
+                np.r_[voters, ballots.focal],
+                np.r_[votes, (self.phi(ballots) * self.vote(ballots).T).T],
+            )
+        votes *= len(voters) / len(self.focal_indices_) / (votes.sum() or 1)
+        baseline = self._predict(query, np.array([self.K_]), self.uncovered_)[0][0] - votes.sum(axis=0)
+        reliance = np.zeros(query.shape[1])
+        for part in blocks(len(voters), len(self._rows) + self._space.n_stored):
+            reliance += self._kept_gaps(voters[part]) ** 2 @ np.ptp(votes[part], axis=1)
         return build_explanation(self, voters, self._labels[voters], votes, baseline, reliance)
 
-    def _kept_gap(self, i: int) -> Floats:
-        """A_i times the step from the mean of row i and its classmates to the mean of its rivals."""
-        same, other = self.vicinity(i)
-        gap = self._rows[other].mean(axis=0) - self._rows[np.r_[i, same]].mean(axis=0)
-        eigenvalues, vectors = thin_eigenpairs(
-            *weighted_offsets(self._rows, i, same, other, self._settings.beta)
+    def _one_row(self, i: int) -> Ints:
+        check_is_fitted(self)
+        if not 0 <= i < len(self._rows):
+            raise ValueError(f"i must be a training row, from 0 to {len(self._rows) - 1}; got {i!r}.")
+        return np.array([i])
+
+    def _members(self, focal: Ints) -> tuple[Floats, Floats]:
+        """How much each classmate, and each rival, counts in the vicinities."""
+        sizes, is_classmate = np.abs(self._weights(focal)), self._labels == self._labels[focal, None]
+        if self.beta == 0:  # the rivals have no weight, but still belong
+            squares = ties.euclidean(self._space.rows[focal], self._space.rows)
+            sizes += nearest_shares(np.where(is_classmate, np.inf, squares), self.k2_, ties="first")
+        return sizes * is_classmate, sizes * ~is_classmate
+
+    def _directions(self, i: int, kept: bool) -> Floats:
+        """The kept or the dropped eigenvectors, by ascending eigenvalue."""
+        eigenvalues, vectors, is_kept = (block[0] for block in self._solve(self._one_row(i)))
+        vectors, chosen = self._space.to_features(vectors), is_kept == kept
+        d, p = vectors.shape
+        if chosen[p:].any():  # the directions outside the vicinity's span
+            if d > MAX_BASIS_FEATURES:
+                raise MemoryError(
+                    f"These directions would fill a matrix of about {d:,} × {d:,} ({8 * d * d / 1e9:.1f} GB). "
+                    f"{'dropped_directions' if kept else 'projection'}(i) gives the same metric in a few columns."
+                )
+            vectors = np.hstack([vectors, np.linalg.qr(vectors, mode="complete").Q[:, p:]])
+        vectors = vectors[:, np.flatnonzero(chosen)[np.argsort(eigenvalues[chosen], kind="stable")]]
+        largest = np.abs(vectors).round(9).argmax(axis=0)  # made positive, since the sign is arbitrary
+        return vectors * np.sign(vectors[largest, np.arange(len(largest))])
+
+    def _kept_gaps(self, focal: Ints) -> Floats:
+        """A_i times the step from the mean of row i's class to that of its rivals, in its vicinity; a column each."""
+        same, other = (
+            part / np.maximum(part.sum(axis=1, keepdims=True), 1e-300) for part in self._members(focal)
         )
-        W = vectors[:, kept_beside_zeros(eigenvalues, self._settings.keep, len(gap))[0]]
-        return W @ (gap @ W)  # the gap lies in the vicinity's span, so no other eigenvector counts
-
-
-def _signed(vectors: Floats) -> Floats:
-    """Make each column's largest entry positive, since an eigenvector's sign is arbitrary."""
-    return vectors * np.sign(vectors[np.abs(vectors).round(9).argmax(axis=0), np.arange(vectors.shape[1])])
+        gaps = ((other - same) @ self._space.rows)[:, :, None]
+        _, vectors, kept = self._solve(focal)
+        p = vectors.shape[2]
+        along, zeros_kept = vectors.mT @ gaps, kept[:, p:, None].any(axis=1, keepdims=True)
+        gaps = vectors @ (kept[:, :p, None] * along) + zeros_kept * (gaps - vectors @ along)
+        return self._space.to_features(gaps[:, :, 0].T)

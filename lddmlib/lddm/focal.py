@@ -1,4 +1,4 @@
-"""Which rows are focal, and how they are cut into blocks."""
+"""Which rows are focal."""
 
 from typing import Any
 
@@ -22,9 +22,3 @@ def choose_focals(y: Ints, n_focals: Size | None, random_state: Any) -> Ints:
     for label, size in enumerate(class_sizes):
         progress[y[shuffled] == label] = np.r_[0, (np.arange(1, size) + 0.5) / size]
     return np.sort(shuffled[np.argsort(progress, kind="stable")[:count]])
-
-
-def class_blocks(labels: Ints, block_size: int) -> list[Ints]:
-    """Cut the positions of `labels` into blocks of one class each."""
-    groups = (np.flatnonzero(labels == label) for label in np.unique(labels))
-    return [block for group in groups for block in np.array_split(group, -(-len(group) // block_size))]

@@ -12,10 +12,8 @@ from sklearn.datasets import make_blobs
 from sklearn.preprocessing import FunctionTransformer
 
 from lddmlib import KNN, LDDM, MetricEnsemble
-from lddmlib.datasets import load
-from lddmlib.lddm import reference
+from lddmlib.lddm import reference, ties
 from lddmlib.lddm.focal import choose_focals
-from lddmlib.lddm.metric import kept_directions
 
 
 def problem(seed, sizes=(30, 24, 6), d=5):
@@ -97,9 +95,9 @@ def test_equal_neighbours_are_taken_in_row_order():
     ],
 )
 def test_rule_for_the_dimension(eigenvalues, drop_energy, n_kept):
-    assert kept_directions(np.array([eigenvalues], float), drop_energy)[0].tolist() == [
-        i < n_kept for i in range(4)
-    ]
+    rule = LDDM(drop_energy=drop_energy).kept_directions
+    kept = ties.keep_equals_together(rule, np.array([eigenvalues], float), np.zeros(1))
+    assert kept[0].tolist() == [i < n_kept for i in range(4)]
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -115,12 +113,6 @@ def test_auto_K_is_best_when_each_row_is_left_out_of_the_vote(seed):
             tied = rest & np.isin(y, np.flatnonzero(proba > proba.max() - 1e-12))
             right[K] += KNN(1).fit(np.r_[X[tied], [[1e3] * 3]], np.r_[y[tied], 9]).predict(X[[j]])[0] == y[j]
     assert max(right, key=right.get) == LDDM().fit(X, y).K_
-
-
-def test_compiled_vote_equals_the_readable_one_on_a_grid():
-    X, y = load("balance-scale")
-    model = LDDM(K=0.2).fit(X[::3], y[::3])
-    assert_allclose(model.predict_proba(X[::7]), model.votes(X[::7]).mean(axis=1), atol=1e-9)
 
 
 def test_one_fit_serves_smaller_Ks():

@@ -7,8 +7,7 @@ from sklearn.datasets import make_blobs
 from sklearn.preprocessing import FunctionTransformer
 
 from lddmlib import LDDM, MetricEnsemble
-from lddmlib.lddm import reference
-from lddmlib.lddm.metric import kept_directions
+from lddmlib.lddm import reference, ties
 
 
 def problem(seed, sizes=(30, 24, 6), d=5):
@@ -34,7 +33,9 @@ def test_fixed_dimension_equals_the_literal_algorithm(n_components, drop_energy)
 
 def test_fixed_dimension_keeps_equal_eigenvalues_together():
     eigenvalues = np.array([[-1, -1e-15, 0, 1e-15, 2]])
-    assert [kept_directions(eigenvalues, 0.8, r).sum() for r in range(1, 7)] == [1, 4, 4, 4, 5, 5]
+    rules = [LDDM(n_components=r).kept_directions for r in range(1, 7)]
+    kept = [ties.keep_equals_together(rule, eigenvalues, np.zeros(1)).sum() for rule in rules]
+    assert kept == [1, 4, 4, 4, 5, 5]
 
 
 @pytest.mark.parametrize("fitted_with", ["nearest", "widen"])
@@ -80,7 +81,7 @@ def test_a_reading_is_given_the_votes_summed_by_the_voters_class():
     fitted = LDDM(K=12, n_focals=40).fit(X, y)
     widened, probas = fitted.predict_proba_by_reading(queries, [12, 5], ["widen", eq_10])
     assert_allclose(widened, fitted.predict_proba_by_size(queries, [12, 5], uncovered="widen"), atol=1e-9)
-    for K, sums, proba in zip((12, 5), given[::-1], probas, strict=True):
+    for K, sums, proba in zip((12, 5), given, probas, strict=True):
         model = LDDM(K=K, n_focals=40).fit(X, y)
         assert_allclose(sums, np.eye(3)[y[model.focal_indices_]].T @ model.votes(queries), atol=1e-12)
         assert_allclose(proba, model.predict_proba(queries), atol=1e-9)

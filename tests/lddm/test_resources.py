@@ -1,4 +1,3 @@
-import runpy
 from pkgutil import resolve_name
 from types import SimpleNamespace
 
@@ -51,26 +50,8 @@ def test_multiprocessing_backend_gives_the_same_answers():
         assert_array_equal(LDDM(n_jobs=2).fit(X, y).predict_proba(X), expected)
 
 
-def test_kernel_runs_where_no_folder_is_writable(tmp_path, monkeypatch):
-    def refuse(*args, **kwargs):
-        raise PermissionError
-
-    source = tmp_path / "kernel.py"
-    source.write_text("def double(x):\n    return 2 * x\n")
-    double = runpy.run_path(source)["double"]
-    monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # how numba tries each folder
-    kernel = _resources.compiled(fastmath=True)(double)
-    assert kernel.stats.cache_path is None
-    assert kernel(2) == 4
-
-
-@pytest.mark.parametrize(
-    ("estimator", "inner"),
-    [(LDDM(), "lddmlib.lddm._fast.low_rank.dpstrf"), (LDDMPlus(), "lddmlib.plus.estimator.mix")],
-)
-def test_fits_that_use_both_libraries_take_one_blas_thread_and_give_the_rest_back(
-    estimator, inner, monkeypatch
-):
+def test_a_fit_that_uses_both_libraries_takes_one_blas_thread_and_gives_the_rest_back(monkeypatch):
+    estimator, inner = LDDMPlus(), "lddmlib.plus.estimator.mix"
     blas, original, seen = thread_pools().select(user_api="blas"), resolve_name(inner), set()
 
     def spy(*arguments, **options):

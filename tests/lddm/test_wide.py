@@ -55,7 +55,7 @@ def test_both_paths_settle_ties_alike(monkeypatch, drop_energy):
     X = (rng.random((90, 60)) < 0.02 + 0.5 * (np.arange(60) // 3 == y[:, None])).astype(float)
     X[40:45] = X[:5]
     lifted = LDDM(drop_energy=drop_energy).fit(X[:45], y[:45])
-    monkeypatch.setattr(estimator, "MAX_LIFTED_FEATURES", 0)
+    monkeypatch.setattr(estimator, "MAX_NARROW_FEATURES", 0)
     low_rank = LDDM(drop_energy=drop_energy, n_jobs=2).fit(X[:45], y[:45])
     assert_allclose(low_rank.predict_proba(X), lifted.predict_proba(X), atol=1e-12)
 

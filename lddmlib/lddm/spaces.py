@@ -1,0 +1,137 @@
+"""The scatters of Eq. 5-6 and the distances of Eq. 2, for a block of focal samples at once.
+
+Multiplied out, X_i L_i X_iᵀ is the scatter Σ_j w_j (x_j − x_i)(x_j − x_i)ᵀ, so L_i need not be built.
+A space holds the training rows, centred, since its sums cancel and would lose digits far from the origin.
+"""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lddmlib._neighbours import squared_distances, squared_norms
+from lddmlib.arrays import Bools, Floats, Ints
+
+Metrics = NDArray[Any]  # one entry for each focal sample, in the form that its space chose
+
+
+class Directions(NamedTuple):
+    """Eq. 8, solved for a block of focal samples. If p < d, all the other directions have the eigenvalue 0."""
+
+    eigenvalues: Floats  # (block, d): the p eigenvectors', ascending, and then those zeros
+    eigenvectors: Floats  # (block, n_coordinates, p)
+    kept: Bools  # like `eigenvalues`
+
+
+class Space:
+    """A_i = I for all i, so that a squared distance is (1, −2x_i, ‖x_i‖²) · (‖x‖², x, 1)."""
+
+    def __init__(self, rows: Floats):
+        self.rows = rows
+        self.n_encoded = self.n_stored = rows.shape[1] + 2  # numbers in an encoded row, and in a metric
+        self.smallest_block = 32  # fewer focal samples would make the matrix products slow
+
+    @cached_property
+    def encoded(self) -> Floats:
+        return self.encode(self.rows)
+
+    def encode(self, X: Floats) -> Floats:
+        return np.column_stack([squared_norms(X), X, np.ones(len(X))])
+
+    def euclidean_metrics(self, focal: Ints) -> Metrics:
+        return np.column_stack([np.ones(len(focal)), -2 * self.rows[focal], squared_norms(self.rows[focal])])
+
+    def squared_distances(self, metrics: Metrics, encoded: Floats) -> Floats:
+        """Return Eq. 2, squared, shape (n_metrics, n_rows)."""
+        return metrics @ encoded.T
+
+
+class NarrowSpace(Space):
+    """Whatever is quadratic in x is linear in the products of (x, 1), which encode a row.
+
+    A block's scatters are then one matrix product, and so are its distances.
+    """
+
+    def __init__(self, rows: Floats):
+        super().__init__(rows)
+        self.left, self.right = np.triu_indices(rows.shape[1] + 1)
+        self.n_encoded = self.n_stored = len(self.left)
+
+    def encode(self, X: Floats) -> Floats:
+        extended = np.column_stack([X, np.ones(len(X))])
+        products = extended.take(self.left, axis=1)
+        products *= extended.take(self.right, axis=1)
+        return products
+
+    def scatters(self, focal: Ints, weights: Floats) -> tuple[Floats, Floats | None]:
+        """Return each Σ_j w_j (x_j − x_i)(x_j − x_i)ᵀ, and its basis: None means the rows' own."""
+        shift = self._shift_to(focal)
+        position = np.empty((shift.shape[2], shift.shape[2]), dtype=np.intp)
+        position[self.left, self.right] = position[self.right, self.left] = np.arange(self.n_encoded)
+        moments = (weights @ self.encoded).take(position, axis=1)  # Σ_j w_j (x_j, 1)(x_j, 1)ᵀ
+        return shift @ moments @ shift.mT, None
+
+    def metrics(self, focal: Ints, directions: Directions) -> Metrics:
+        """Return the rows c_i for which c_i · encode(x) = ‖W_iᵀ(x − x_i)‖²."""
+        W = directions.eigenvectors * directions.kept[:, None, :]
+        maps = W.mT @ self._shift_to(focal)
+        return (maps.mT @ maps)[:, self.left, self.right] * np.where(self.left == self.right, 1, 2)
+
+    def to_features(self, vectors: Floats) -> Floats:
+        return vectors
+
+    def _shift_to(self, focal: Ints) -> Floats:
+        """The matrices [I, −x_i], which take (x, 1) to x − x_i."""
+        d = self.rows.shape[1]
+        return np.dstack([np.broadcast_to(np.eye(d), (len(focal), d, d)), -self.rows[focal]])
+
+
+class WideSpace(Space):
+    """Two exact shortcuts, by which nothing of size d × d is built unless the vicinity is as large.
+
+    - Few rows. n rows span at most n directions, and outside them every scatter is 0. So rotate into
+      the span. Of a query's part outside it, only the length matters: that is one more coordinate.
+    - Few directions. A scatter lies in the span of its vicinity, so Eq. 8 is solved there. A_i is stored
+      as the eigenvectors U that it drops (A_i = I − UUᵀ), or as those that it keeps (A_i = UUᵀ).
+    """
+
+    def __init__(self, rows: Floats, vicinity_size: int):
+        self.span: Floats | None = None
+        if rows.shape[1] > len(rows):
+            self.span, coordinates = np.linalg.qr(rows.T)
+            rows = np.ascontiguousarray(coordinates.T)
+        self.rows, self.encoded = rows, np.column_stack([rows, np.zeros(len(rows))])
+        self.n_encoded, self.smallest_block = rows.shape[1] + 1, 1
+        self.n_stored = self.n_encoded * (1 + min(vicinity_size, rows.shape[1]) // 2)
+
+    def encode(self, X: Floats) -> Floats:
+        inside = X if self.span is None else X @ self.span
+        return np.column_stack([inside, np.linalg.norm(X - self.to_features(inside.T).T, axis=1)])
+
+    def scatters(self, focal: Ints, weights: Floats) -> tuple[Floats, Floats | None]:
+        """Return each Σ_j w_j (x_j − x_i)(x_j − x_i)ᵀ, and its basis: None means the rows' own."""
+        largest = np.count_nonzero(weights, axis=1).max(initial=1)  # smaller vicinities are padded
+        members = np.argsort(weights == 0, axis=1, kind="stable")[:, :largest]
+        offsets, bases = (self.rows[members] - self.rows[focal, None]).mT, None
+        if largest < self.rows.shape[1]:
+            bases, offsets = np.linalg.qr(offsets)
+        return offsets * np.take_along_axis(weights, members, axis=1)[:, None, :] @ offsets.mT, bases
+
+    def metrics(self, focal: Ints, directions: Directions) -> Metrics:
+        """Return each (i, U, whether U is dropped). U is the side that lacks the zeros, or else the smaller."""
+        metrics, p = np.empty(len(focal), dtype=object), directions.eigenvectors.shape[2]
+        for place, (i, _, vectors, kept) in enumerate(zip(focal, *directions, strict=True)):
+            is_dropped = kept[-1] if p < len(kept) else kept.mean() > 0.5
+            metrics[place] = i, vectors[:, kept[:p] != is_dropped], is_dropped
+        return metrics
+
+    def squared_distances(self, metrics: Metrics, encoded: Floats) -> Floats:
+        squares = squared_distances(self.encoded[[i for i, _, _ in metrics]], encoded)
+        for row, (i, U, is_dropped) in zip(squares, metrics, strict=True):
+            along = squared_norms(encoded[:, :-1] @ U - self.rows[i] @ U)
+            row[:] = row - along if is_dropped else along
+        return squares
+
+    def to_features(self, vectors: Floats) -> Floats:
+        return vectors if self.span is None else self.span @ vectors
