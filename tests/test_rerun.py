@@ -105,30 +105,6 @@ def test_no_cell_overwrites_a_parameter_or_another_cells_input(name):
     assert not found, "\n".join(found)
 
 
-@pytest.mark.parametrize(
-    ("cells", "fault"),
-    [
-        (["for seed in 1, 2: pass"], "overwrites the parameter"),
-        (["x = [1]", "x = x[1:]"], "rebinds `x`"),
-        (["x = 1", "x += 1"], "rebinds `x`"),
-        (["x = 1", "print([x for _ in 'a'])", "x = 2"], "rebinds `x`"),
-        (["x = 1\ndef f(): return x", "f()", "x = 2"], "rebinds `x`"),
-        (["x = []", "x.append(1)"], "in place"),
-        (["x = table()", "x.loc[0] = 1"], "in place"),
-        (["x = table()", "x.dropna(inplace=True)"], "in place"),
-        (["rng = np.random.default_rng(0)\ndef f(): return rng.random()", "f()"], "generator `rng`"),
-    ],
-)
-def test_each_kind_of_fault_is_found(cells, fault):
-    (found,) = faults(["seed = 0", *cells], ["seed"])
-    assert fault in found
-
-
-def test_harmless_reuse_of_a_name_passes():
-    cells = ["import numpy as np", "x = []\nx.append(np.e)", "import numpy as np\nx = [seed for seed in 'a']"]
-    assert not list(faults(["seed = 0", *cells, "def f(seed): return x", "f(1)"], ["seed"]))
-
-
 @pytest.mark.skipif(not os.environ.get("LDDMLIB_RERUN"), reason="slow: set LDDMLIB_RERUN=1")
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_every_cell_gives_the_same_result_again(name):

@@ -1,6 +1,8 @@
 """Run tasks on this machine's cores or on a Dask cluster, computing only what the cache lacks."""
 
 import gc
+import gzip
+import json
 import os
 import platform
 import re
@@ -34,7 +36,7 @@ _generation = 0  # joblib keeps its workers for as long as their initializer's a
 class Task(NamedTuple):
     """A call of `function(**arguments)`. The arguments hold the data, so workers need no disk."""
 
-    function: Callable[..., Rows]
+    function: Callable[..., Rows]  # whose values are numbers and text
     arguments: dict[str, Any]
     label: str  # for progress and errors
     cost: float = 1.0  # relative to the other tasks
@@ -62,12 +64,13 @@ def run_tasks(
     code = code_versions() if cache_dir or scheduler else None
     rows: dict[int, Rows] = {}
     if cache_dir:
-        # Only the caller reads and writes it. Compression brings a checksum, which shows any damage.
-        cache = joblib.Memory(cache_dir, compress=True, verbose=0).store_backend
-        keys = [(joblib.hash(code), joblib.hash((task.function, task.arguments))) for task in tasks]
-        for place, key in enumerate(keys):
+        # Only the caller reads and writes here. gzip's checksum shows damage, which can hang joblib.Memory.
+        folder = cache_dir / joblib.hash(code)
+        folder.mkdir(parents=True, exist_ok=True)
+        files = [folder / f"{joblib.hash((task.function, task.arguments))}.json.gz" for task in tasks]
+        for place, file in enumerate(files):
             with suppress(Exception):  # missing or damaged
-                rows[place] = cache.load_item(key)
+                rows[place] = json.loads(gzip.decompress(file.read_bytes()))
     longest_first = sorted(enumerate(tasks), key=lambda pair: -pair[1].cost)
     if waiting := {place: task for place, task in longest_first if place not in rows}:
         # Packed, so that Dask neither takes the arguments apart nor needs to import them on its scheduler.
@@ -77,8 +80,9 @@ def run_tasks(
         with tqdm(desc=progress, total=total, postfix=_running(waiting), **style) as bar:
             for place, new in _on_cluster(calls, scheduler) if scheduler else _on_cores(calls, jobs):
                 rows[place] = new
-                if cache_dir:
-                    cache.dump_item(keys[place], new)
+                if cache_dir and not any("error" in row for row in new):  # its cause may pass
+                    text = json.dumps(new, default=lambda number: number.item())
+                    files[place].write_bytes(gzip.compress(text.encode()))
                 cost = waiting.pop(place).cost
                 bar.set_postfix_str(_running(waiting), refresh=False)
                 bar.update(min(cost, total - bar.n))  # round-off must not carry it past the total

@@ -6,19 +6,12 @@ from pathlib import Path
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--profile", choices=["full", "quick"], default="full", help="quick: a few small sets (default: full)"
-    )
+    add("--profile", choices=["full", "quick"], default="full", help="all sets (default), or a few small")
     add("--out", type=Path, default=Path("build"), metavar="DIR", help="where to write (default: build)")
     add("--only", nargs="+", action="extend", metavar="NOTEBOOK", help="run only these, by number or name")
     add("--seed", type=int, metavar="N", help="seed of the splits and synthetic data (default: 0)")
     add("--jobs", type=int, default=-1, metavar="N", help="worker processes (default: one for each core)")
-    add(
-        "--scheduler",
-        default="",
-        metavar="ADDRESS",
-        help="run the experiments on this Dask scheduler's workers",
-    )
+    add("--scheduler", default="", metavar="ADDRESS", help="run the experiments on this Dask cluster")
     add(
         "-p",
         "--parameter",

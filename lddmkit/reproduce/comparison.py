@@ -11,28 +11,25 @@ def compare_with_reference(
     results: Path, not_recomputed: Collection[str], *, whole: bool
 ) -> tuple[list[str], bool]:
     """Lines for the terminal, and whether every recomputed cell agrees. Timings are never compared."""
-    lines = ["Against the reference results (a cell is one data set, size, scaling and method):"]
+    lines = ["Against the reference results (a cell is one data set, setting and method):"]
     n_cells = n_different = 0
     for file in sorted(results.glob("folds/*.csv")):
         reference, fresh = bundled("results") / "folds" / file.name, read_rows(file)
         if not reference.exists():
             lines.append(f"  {file.stem}: new")
             continue
-        equal, drifted, different = agreement(
-            fresh[~fresh.dataset.isin(not_recomputed)], read_rows(reference)
-        )
+        recomputed = fresh[~fresh.dataset.isin(not_recomputed)]
+        equal, drifted, different = agreement(recomputed, read_rows(reference))
         line = f"  {file.stem}: {equal} of {equal + drifted + len(different)} cells equal"
         line += f", {drifted} of iterative methods within their tolerance" if drifted else ""
         line += f", {len(different)} DIFFERENT, such as {'; '.join(different[:3])}" if different else ""
         lines.append(line)
         n_cells, n_different = n_cells + equal + drifted + len(different), n_different + len(different)
-    if whole:
-        tables = [file for file in results.glob("tables/*.csv") if "time" not in file.name]
-        tables += results.glob("verdicts.csv")
+    tables = [file for file in results.glob("tables/*.csv") if "time" not in file.name]
+    tables += results.glob("verdicts.csv")
+    if whole and tables:
         changed = sorted(file.name for file in tables if not _same_text(file, results))
-        lines += (
-            [f"  derived tables: {len(tables) - len(changed)} of {len(tables)} identical"] if tables else []
-        )
+        lines.append(f"  derived tables: {len(tables) - len(changed)} of {len(tables)} identical")
         lines += [f"    changed: {', '.join(changed)}"] if changed else []
     if n_different:
         return [*lines, f"Some results DIFFER: {n_different} of {n_cells} recomputed cells."], False

@@ -71,16 +71,11 @@ def reproduce(
         lines, agrees = ["Not compared with the reference run: the parameters differ."], True
         if not changed:
             lines, agrees = compare_with_reference(results, missing, whole=profile == "full")
-        publish(
-            staging, out, describe(results, profile, changed, [p.stem for p in notebooks], missing), add=add
-        )
+        record = describe(results, profile, changed, [path.stem for path in notebooks], missing)
+        publish(staging, out, record, add=add)
         shutil.rmtree(staging, ignore_errors=True)
-    print(
-        f"\nTables and figures: {out / 'results'}",
-        f"Executed notebooks: {out / 'executed'}",
-        *lines,
-        sep="\n",
-    )
+    print(f"\nTables and figures: {out / 'results'}\nExecuted notebooks: {out / 'executed'}")
+    print(*lines, sep="\n")
     for name, reason in missing.items():
         print(f"NOT recomputed: {name}{'' if changed else '; its stored rows stand in'}. {reason}")
     return agrees
@@ -97,22 +92,16 @@ def _execute_all(
     def run(path: Path) -> None:
         minutes = (time.monotonic() - start) / 60
         print(f"[{order.index(path) + 1}/{len(order)}, {minutes:.1f} min] {path.stem}\n", end="", flush=True)
+        own = {name: value for name, value in parameters.items() if name in notebooks[path]}
         try:
-            execute(
-                path,
-                folder / path.name,
-                {n: v for n, v in parameters.items() if n in notebooks[path]},
-                environment,
-            )
+            execute(path, folder / path.name, own, environment)
         except PapermillExecutionError as error:
             if error.ename == "DataUnavailableError":  # none of the sets that were asked for can be had
                 raise ValueError(error.evalue) from None
             failure = f"{path.stem} failed. {error.ename}: {error.evalue}\nSee {folder / path.name}."
             raise SystemExit(f"{failure}\n{UNHARMED}") from None
         except DeadKernelError:
-            raise SystemExit(
-                f"{path.stem} failed: its kernel died, perhaps for want of memory.\n{UNHARMED}"
-            ) from None
+            raise SystemExit(f"The kernel of {path.stem} died, perhaps out of memory.\n{UNHARMED}") from None
 
     Parallel(jobs, prefer="threads")(delayed(run)(path) for path in order if path not in alone)
     for path in alone:
@@ -125,9 +114,8 @@ def _without_avx512() -> dict[str, str]:
     if {"NPY_DISABLE_CPU_FEATURES", "NPY_ENABLE_CPU_FEATURES"} & set(os.environ):
         return {}
     found = np.show_config(mode="dicts").get("SIMD Extensions", {}).get("found", [])
-    return {
-        "NPY_DISABLE_CPU_FEATURES": " ".join(name for name in found if "AVX512" in name or name == "X86_V4")
-    }
+    slow = [name for name in found if "AVX512" in name or name == "X86_V4"]
+    return {"NPY_DISABLE_CPU_FEATURES": " ".join(slow)}
 
 
 def _checked_parameters(given: Mapping[str, str], notebooks: Notebooks) -> dict[str, Any]:
@@ -136,9 +124,7 @@ def _checked_parameters(given: Mapping[str, str], notebooks: Notebooks) -> dict[
     parameters = {}
     for name, text in given.items():
         if name not in known:
-            raise ValueError(
-                f"No chosen notebook has a parameter {name!r} to set. They have: {', '.join(known)}."
-            )
+            raise ValueError(f"No chosen notebook has a parameter {name!r}. They have: {', '.join(known)}.")
         try:
             parameters[name] = ast.literal_eval(text)
         except (ValueError, SyntaxError):

@@ -55,17 +55,28 @@ def test_failed_run_names_its_task_and_resumes(tmp_path):
 
 def test_damage_to_any_byte_of_the_cache_costs_only_time(tmp_path):
     expected = run_tasks(squares(3), cache_dir=tmp_path)
-    (file,) = tmp_path.rglob("*.pkl")
+    (file,) = tmp_path.rglob("*.gz")
     whole = file.read_bytes()
     flipped = [whole[:i] + bytes([whole[i] ^ 4]) + whole[i + 1 :] for i in range(len(whole))]
-    for damaged in [*flipped, whole[: len(whole) // 2], b""]:
+    for damaged in [*flipped, whole[: len(whole) // 2], whole + b"x", b""]:
         file.write_bytes(damaged)
         assert run_tasks(squares(3), cache_dir=tmp_path) == expected
-    assert file.read_bytes() == whole
+    computed.clear()
+    run_tasks(squares(3), cache_dir=tmp_path)
+    assert not computed
 
 
-def test_cache_tells_data_apart(tmp_path):
-    tasks = [Task(square, {"x": np.array([x])}, "") for x in (1, 2, 1)]
+def fail():
+    return [{"error": "MemoryError"}]
+
+
+def test_recorded_error_is_not_cached(tmp_path):
+    assert run_tasks([Task(fail, {}, "")], cache_dir=tmp_path) == [fail()]
+    assert not list(tmp_path.rglob("*.gz"))
+
+
+def test_cache_tells_arguments_apart(tmp_path):
+    tasks = [Task(square, {"x": np.int64(x)}, "") for x in (1, 2, 1)]
     for task in tasks:
         run_tasks([task], cache_dir=tmp_path)
     assert computed == [1, 2]
