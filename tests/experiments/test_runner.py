@@ -1,4 +1,3 @@
-import os
 import shutil
 import warnings
 
@@ -7,7 +6,7 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 
 from lddmkit.experiments import runner
-from lddmkit.experiments.runner import Task, convergence, renew_workers, run_tasks
+from lddmkit.experiments.runner import Task, convergence, run_tasks
 from lddmlib import KNN
 from lddmlib.datasets import load
 
@@ -34,16 +33,13 @@ def test_longest_start_first_and_rows_keep_the_tasks_order(capsys):
     assert "left, 3 to do, running square of 3" in capsys.readouterr().err
 
 
-def test_workers_give_the_callers_rows_and_can_be_renewed():
+def test_workers_give_the_callers_rows():
     def score(X, y, k):
         return [{"accuracy": KNN(k).fit(X[::2], y[::2]).score(X[1::2], y[1::2]), "sum": (X @ X.T).sum()}]
 
     X, y = load("glass")
     tasks = [Task(score, {"X": X, "y": y, "k": k}, "") for k in range(1, 9)]
     assert run_tasks(tasks, jobs=2) == run_tasks(tasks)
-    before = {child.pid for child in runner.psutil.Process().children()}
-    renew_workers()
-    assert run_tasks([Task(lambda: [{"pid": os.getpid()}], {}, "")], jobs=2)[0][0]["pid"] not in before
 
 
 def test_failed_run_names_its_task_and_resumes(tmp_path):
