@@ -159,6 +159,11 @@ def test_the_worked_solution_passes_a_pasted_copy_of_its_judge(worked, name, cap
     assert capsys.readouterr().out == "Correct.\n"
 
 
+def test_the_worked_solution_passes_a_judge_that_its_notebook_holds(worked):
+    own = [cells for name, cells in worked.items() if name not in JUDGES]
+    assert {run([*blanks, solution])[-1] for blanks, solution in own} == {"Correct."}
+
+
 def pythagoras(answer, sides=(3, 4)):
     expect(answer, (sides[0] ** 2 + sides[1] ** 2) ** 0.5, "Use Pythagoras.", (25, "Take the root."))
 
