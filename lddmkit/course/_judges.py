@@ -206,7 +206,8 @@ def row_order(answer: Any, train: tuple[Floats, Ints], test: tuple[Floats, Ints]
     rows, labels = train
     require(sorted(numbers(answer, labels.shape)) == [*range(len(rows))], "Use each row number once.")
     order = np.asarray(answer, dtype=int)
-    before, after = (100 * KNN().fit(rows[o], labels[o]).score(*test) for o in (np.sort(order), order))
+    knn = KNN(ties="first")
+    before, after = (100 * knn.fit(rows[o], labels[o]).score(*test) for o in (np.sort(order), order))
     require(
         before - after >= 8,
         f"Accuracy went from {before:.0f}% to {after:.0f}%. A tie goes to the earliest row: "
