@@ -33,9 +33,8 @@ dependencies:
   - seaborn>=0.13
   - threadpoolctl>=3.5
   - tqdm>=4.66
-  - unlzw3>=0.2
   - xlrd>=2.0
   - nbval>=0.11  # to check the notebooks
   - pip
   - pip:
-      - -e .
+      - -e .  # lddmlib itself, and unlzw3, which conda-forge lacks

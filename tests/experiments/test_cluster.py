@@ -38,10 +38,10 @@ def client(tmp_path):
 
 
 def test_cluster_gives_the_local_results_even_if_it_loses_a_worker(client, tmp_path):
-    X, y = load("balance-scale")
+    X, y = load("car")  # large enough for several blocks
     with joblib.parallel_config(backend="dask"):
-        remote = LDDM().fit(X, y).predict_proba(X)
-    assert_array_equal(remote, LDDM().fit(X, y).predict_proba(X))
+        remote = LDDM().fit(X, y).predict_proba(X[::40])
+    assert_array_equal(remote, LDDM().fit(X, y).predict_proba(X[::40]))
     assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
 
     fuse = tmp_path / "fuse"
@@ -54,7 +54,7 @@ def test_cluster_gives_the_local_results_even_if_it_loses_a_worker(client, tmp_p
             time.sleep(0.01)  # long enough for another thread's warning to fall in here
             if n % 3 == 0:
                 warnings.warn("Too few steps.", ConvergenceWarning, stacklevel=1)
-            accuracy = LDDM().fit(X[n::9], y[n::9]).score(X, y)
+            accuracy = LDDM().fit(X[n::25], y[n::25]).score(X[::5], y[::5])
         return [{"accuracy": accuracy, "converged": not failures}]
 
     tasks, address = [Task(fit, {"X": X, "y": y, "n": n}, "") for n in range(24)], client.scheduler.address
