@@ -28,7 +28,7 @@ class MetricEnsemble(CliqueEnsemble):
         As for `LDDM`.
     n_jobs : int, optional
         Threads, or workers of joblib's active backend. Results do not depend on it.
-    uncovered : {"nearest", "widen"}, default="nearest"
+    uncovered : {"auto", "nearest", "widen"}, default="nearest"
         What decides a query on which no focal row votes, as for `LDDM`.
 
     Attributes
@@ -57,7 +57,7 @@ class MetricEnsemble(CliqueEnsemble):
         self.focal_indices_ = np.arange(len(rows))
         self._store(self._embed(rows), labels)
         space = Space(self._rows)
-        return self._fit_votes(space, space.euclidean_metrics)
+        return self._fit_votes(rows, space, space.euclidean_metrics)
 
     def _embed(self, rows: Floats) -> Floats:
         return np.asarray(self.learner_.transform(rows), dtype=np.float64)

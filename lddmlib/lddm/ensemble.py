@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from lddmlib._base import Classifier
 from lddmlib._neighbours import blocks, break_ties, leading_classes, round_off, squared_distances
-from lddmlib._validation import check_queries, resolve_size
+from lddmlib._validation import check_choice, check_queries, resolve_size
 from lddmlib.arrays import Floats, Ints, Size
 from lddmlib.lddm.cliques import Ballots
-from lddmlib.lddm.spaces import Metrics, Space
-from lddmlib.lddm.voters import Voters
+from lddmlib.lddm.spaces import Space
+from lddmlib.lddm.uncovered import RULES, better_rule
+from lddmlib.lddm.voters import Learn, Voters
 
 K_SHARES = (0.1, 0.2, 0.3)  # §6
 
@@ -69,7 +70,9 @@ class CliqueEnsemble(Classifier):
         """
         queries = self._prepare(X)
         Ks, places = np.unique([self._resolve_K(size) for size in sizes], return_inverse=True)
-        by_K = self._predict(queries, Ks, self.uncovered_ if uncovered is None else check_rule(uncovered))
+        rule = self.uncovered_ if uncovered is None else uncovered
+        check_choice("uncovered", rule, RULES)
+        by_K = self._predict(queries, Ks, rule)
         return [by_K[place] for place in places]
 
     def predict_proba_by_reading(
@@ -115,18 +118,22 @@ class CliqueEnsemble(Classifier):
         self._centre = np.median(rows, axis=0)  # unlike the mean, not dragged away by one wild value
         self._rows, self._labels = rows - self._centre, labels.astype(np.min_scalar_type(len(self.classes_)))
 
-    def _fit_votes(self, space: Space, learn: Callable[[Ints], Metrics], verbose: bool = False) -> Self:
-        """Learn each focal sample's metric and rank the training rows under it. If K is "auto", choose it."""
-        n, sizes = len(self._rows), K_SHARES if self.K == "auto" else [self.K]
+    def _fit_votes(self, rows: Floats, space: Space, learn: Learn, verbose: bool = False) -> Self:
+        """Learn each focal sample's metric and rank the training rows under it. Settle what is "auto"."""
+        n, sizes = len(rows), K_SHARES if self.K == "auto" else [self.K]
         Ks = np.unique([min(resolve_size("K", size, n), n) for size in sizes])
-        self.uncovered_ = check_rule(self.uncovered)
-        largest_K, self.K_ = n if self.uncovered_ == "widen" else int(Ks[-1]), int(Ks[0])
-        self._voters = Voters(space, self._labels, self.focal_indices_)
-        left_out = self._voters.learn(learn, largest_K, Ks, self._tally, self.n_jobs, verbose)
+        check_choice("uncovered", self.uncovered, ("auto", *RULES))
+        self._voters, self.K_ = Voters(space, self._labels, self.focal_indices_), int(Ks[0])
+        left_out = self._voters.learn(learn, Ks, self._tally, self.n_jobs, verbose)
         if len(Ks) > 1:
             by_K = [self._mean_vote(left_out[:, k]) for k in range(len(Ks))]
             winners = [self._settle_ties(shares, self._rows, np.arange(n)).argmax(axis=1) for shares in by_K]
             self.K_ = int(Ks[np.sum(winners == self._labels, axis=1).argmax()])
+        self.uncovered_ = (
+            better_rule(self, rows, self._labels) if self.uncovered == "auto" else self.uncovered
+        )
+        if self.uncovered_ == "widen":
+            self._voters.cliques = self._voters.rank_all_rows()
         return self
 
     def _predict(self, queries: Floats, Ks: Ints, uncovered: str) -> list[Floats]:
@@ -157,11 +164,5 @@ class CliqueEnsemble(Classifier):
             squares = squared_distances(queries[rows], self._rows)
             if own_rows is not None:
                 squares[np.arange(len(rows)), own_rows[rows]] = np.finfo(float).max / 2
-            shares[rows] = break_ties(shares[rows], squares, self._labels, round_off(queries[rows]), "first")
+            shares[rows] = break_ties(shares[rows], squares, self._labels, round_off(queries[rows]))
         return shares
-
-
-def check_rule(uncovered: object) -> str:
-    if uncovered not in ("nearest", "widen"):
-        raise ValueError(f'uncovered must be "nearest" or "widen"; got {uncovered!r}.')
-    return str(uncovered)

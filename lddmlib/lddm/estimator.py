@@ -13,9 +13,8 @@ from lddmlib.explanation import Explanation, build_explanation
 from lddmlib.lddm import ties
 from lddmlib.lddm.ensemble import CliqueEnsemble
 from lddmlib.lddm.focal import choose_focals
-from lddmlib.lddm.spaces import Directions, Metrics, NarrowSpace, Space, WideSpace
+from lddmlib.lddm.spaces import Directions, Metrics, Space, choose_space
 
-MAX_NARROW_FEATURES = 100  # beyond, the products of a row's features cost more than they save
 MAX_BASIS_FEATURES = 8000  # a d × d matrix then takes 0.5 GB
 
 
@@ -59,16 +58,18 @@ class LDDM(CliqueEnsemble):
     n_components : int, optional
         A fixed d′ in place of the `drop_energy` rule: keep the directions of this many of the smallest
         eigenvalues (all, if there are fewer), and of any that equal the last of them.
-    uncovered : {"nearest", "widen"}, default="nearest"
-        What decides a query on which no focal row votes; the paper does not say. "nearest": the nearest
-        training row. "widen": Eq. 9-10 at the smallest K at which some focal row does vote, for which the
-        fit keeps O(m n) numbers. Neither affects other queries, or the K that "auto" picks.
+    uncovered : {"auto", "nearest", "widen"}, default="auto"
+        What decides a query on which no focal row votes. "nearest": all classes tie, as in the paper, so the
+        nearest training row does. "widen": Eq. 9-10 at the smallest K at which some focal row votes, for which
+        the fit keeps O(m n) numbers. "auto" picks one by up to five more fits, unless n ≥ 50 d.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
     k1_, k2_, K_ : int
         The sizes in use.
+    uncovered_ : str
+        The rule in use.
     focal_indices_ : ndarray of shape (n_focals,)
         The training rows that have a metric, ascending.
 
@@ -97,7 +98,7 @@ class LDDM(CliqueEnsemble):
         random_state: Any = None,
         verbose: bool = False,
         n_components: int | None = None,
-        uncovered: str = "nearest",
+        uncovered: str = "auto",
     ):
         self.k1 = k1
         self.k2 = k2
@@ -118,30 +119,28 @@ class LDDM(CliqueEnsemble):
             check_number("drop_energy", self.drop_energy, 0, 1)
         if self.n_components is not None:
             check_count("n_components", self.n_components)
-        self._store(*check_training_data(self, X, y))
-        n, d = self._rows.shape
+        rows, labels = check_training_data(self, X, y)
+        n = len(rows)
+        self._store(rows, labels)
         self.k1_ = max(15 * n // 100, 3) if self.k1 is None else resolve_size("k1", self.k1, n)  # §6
         self.k2_ = max(n // 10, 2) if self.k2 is None else resolve_size("k2", self.k2, n)
         self.focal_indices_ = choose_focals(self._labels, self.n_focals, self.random_state)
-        self._space = (
-            NarrowSpace(self._rows)
-            if d <= MAX_NARROW_FEATURES
-            else WideSpace(self._rows, self.k1_ + self.k2_)
-        )
+        self._space = choose_space(self._rows, self.k1_ + self.k2_)
         has_own_rule = type(self).kept_directions is not LDDM.kept_directions
         if self.drop_energy is None and self.n_components is None and not has_own_rule:
-            euclidean = Space(self._rows)  # every W_i is a rotation, whatever the vicinity
-            return self._fit_votes(euclidean, euclidean.euclidean_metrics, self.verbose)
-        return self._fit_votes(self._space, self._learn_metrics, self.verbose)
+            plain = Space(self._rows)  # every W_i is a rotation, whatever the vicinity
+            return self._fit_votes(rows, plain, plain.euclidean_metrics, self.verbose)
+        return self._fit_votes(rows, self._space, self._learn_metrics, self.verbose)
 
     def vicinity_weights(self, squared_distances: Floats, is_classmate: Bools) -> Floats:
         """Eq. 4: return 1 for the k1 nearest classmates, −β for the k2 nearest other rows, and 0 for the rest.
 
         The arrays have a row for each of some focal samples, and a column for each training row.
         A focal sample is its own nearest classmate, at distance 0, and adds nothing to Eq. 3.
+        Rows tied for the last place share its weight.
         """
-        same = nearest_shares(np.where(is_classmate, squared_distances, np.inf), self.k1_ + 1, ties="first")
-        other = nearest_shares(np.where(is_classmate, np.inf, squared_distances), self.k2_, ties="first")
+        same = nearest_shares(np.where(is_classmate, squared_distances, np.inf), self.k1_ + 1)
+        other = nearest_shares(np.where(is_classmate, np.inf, squared_distances), self.k2_)
         return same - self.beta * other
 
     def kept_directions(self, eigenvalues: Floats) -> Bools:
@@ -170,20 +169,23 @@ class LDDM(CliqueEnsemble):
         if bases is not None:  # a wide table's scatters are written in their vicinities' own coordinates
             eigenvectors = bases @ eigenvectors
         eigenvalues = np.pad(eigenvalues, [(0, 0), (0, self.n_features_in_ - eigenvalues.shape[1])])
-        noise = ties.scatter_noise(weights, self._space.rows)
+        noise = ties.scatter_noise(weights, self._space.norms)
         return Directions(
             eigenvalues, eigenvectors, ties.keep_equals_together(self.kept_directions, eigenvalues, noise)
         )
 
     def _weights(self, focal: Ints) -> Floats:
-        rows, weights = self._space.rows, np.empty((len(focal), len(self._labels)))
+        weights = np.empty((len(focal), len(self._labels)))
         for part in blocks(*weights.shape, at_least=8):  # small enough for the processor's cache
             is_classmate = self._labels == self._labels[focal[part], None]
-            weights[part] = self.vicinity_weights(ties.euclidean(rows[focal[part]], rows), is_classmate)
+            weights[part] = self.vicinity_weights(self._space.euclidean(focal[part]), is_classmate)
         return weights
 
     def vicinity(self, i: int) -> tuple[Ints, Ints]:
-        """Return training row i's focal vicinity: the row numbers of its classmates, and of its rivals."""
+        """Return training row i's focal vicinity: the row numbers of its classmates, and of its rivals.
+
+        Rows tied for the last place share it, and all are listed.
+        """
         same, other = self._members(self._one_row(i))
         same[0, i] = 0
         return np.flatnonzero(same), np.flatnonzero(other)
@@ -237,8 +239,8 @@ class LDDM(CliqueEnsemble):
         """How much each classmate, and each rival, counts in the vicinities."""
         sizes, is_classmate = np.abs(self._weights(focal)), self._labels == self._labels[focal, None]
         if self.beta == 0:  # the rivals have no weight, but still belong
-            squares = ties.euclidean(self._space.rows[focal], self._space.rows)
-            sizes += nearest_shares(np.where(is_classmate, np.inf, squares), self.k2_, ties="first")
+            squares = self._space.euclidean(focal)
+            sizes += nearest_shares(np.where(is_classmate, np.inf, squares), self.k2_)
         return sizes * is_classmate, sizes * ~is_classmate
 
     def _directions(self, i: int, kept: bool) -> Floats:

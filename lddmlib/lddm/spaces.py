@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from lddmlib._neighbours import squared_distances, squared_norms
 from lddmlib.arrays import Bools, Floats, Ints
+from lddmlib.lddm.ties import exact_zeros
 
 Metrics = NDArray[Any]  # one entry for each focal sample, in the form that its space chose
+MAX_NARROW_FEATURES = 100  # beyond, the products of a row's features cost more than they save
 
 
 class Directions(NamedTuple):
@@ -27,10 +29,11 @@ class Directions(NamedTuple):
 class Space:
     """A_i = I for all i, so that a squared distance is (1, −2x_i, ‖x_i‖²) · (‖x‖², x, 1)."""
 
+    smallest_block = 32  # fewer focal samples would make the matrix products slow
+
     def __init__(self, rows: Floats):
-        self.rows = rows
+        self.rows, self.norms, self.extended = rows, squared_norms(rows), Space.encode(self, rows)
         self.n_encoded = self.n_stored = rows.shape[1] + 2  # numbers in an encoded row, and in a metric
-        self.smallest_block = 32  # fewer focal samples would make the matrix products slow
 
     @cached_property
     def encoded(self) -> Floats:
@@ -40,7 +43,11 @@ class Space:
         return np.column_stack([squared_norms(X), X, np.ones(len(X))])
 
     def euclidean_metrics(self, focal: Ints) -> Metrics:
-        return np.column_stack([np.ones(len(focal)), -2 * self.rows[focal], squared_norms(self.rows[focal])])
+        return np.column_stack([np.ones(len(focal)), -2 * self.rows[focal], self.norms[focal]])
+
+    def euclidean(self, focal: Ints) -> Floats:
+        """Return the squared Euclidean distances from some training rows to all of them."""
+        return exact_zeros(self.euclidean_metrics(focal) @ self.extended.T, self.rows[focal])
 
     def squared_distances(self, metrics: Metrics, encoded: Floats) -> Floats:
         """Return Eq. 2, squared, shape (n_metrics, n_rows)."""
@@ -101,7 +108,8 @@ class WideSpace(Space):
         if rows.shape[1] > len(rows):
             self.span, coordinates = np.linalg.qr(rows.T)
             rows = np.ascontiguousarray(coordinates.T)
-        self.rows, self.encoded = rows, np.column_stack([rows, np.zeros(len(rows))])
+        super().__init__(rows)
+        self.encoded = np.column_stack([rows, np.zeros(len(rows))])
         self.n_encoded, self.smallest_block = rows.shape[1] + 1, 1
         self.n_stored = self.n_encoded * (1 + min(vicinity_size, rows.shape[1]) // 2)
 
@@ -135,3 +143,9 @@ class WideSpace(Space):
 
     def to_features(self, vectors: Floats) -> Floats:
         return vectors if self.span is None else self.span @ vectors
+
+
+def choose_space(rows: Floats, vicinity_size: int) -> NarrowSpace | WideSpace:
+    """Return the faster one. They give the same answers."""
+    is_wide = rows.shape[1] > min(MAX_NARROW_FEATURES, 30 + 2 * vicinity_size)
+    return WideSpace(rows, vicinity_size) if is_wide else NarrowSpace(rows)

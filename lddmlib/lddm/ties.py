@@ -9,18 +9,15 @@ from lddmlib._neighbours import (
     RELATIVE_TOLERANCE,
     blocks,
     round_off,
-    squared_distances,
-    squared_norms,
 )
 from lddmlib.arrays import Bools, Floats, Ints
 
 EIGENVALUE_TOLERANCE = 1e-8  # of the largest; closer than this, two eigenvalues are equal
 
 
-def euclidean(focal_rows: Floats, rows: Floats) -> Floats:
-    """Return the squared distances between centred rows, with exactly 0 between copies."""
-    squares = squared_distances(focal_rows, rows)
-    squares[squares <= round_off(focal_rows)[:, None]] = 0
+def exact_zeros(squares: Floats, focal_rows: Floats) -> Floats:
+    """Set the squared distances from each centred focal row to its copies to 0, in place."""
+    np.copyto(squares, 0, where=squares <= round_off(focal_rows)[:, None])
     return squares
 
 
@@ -29,10 +26,9 @@ def exceeds(energy: Floats, limit: Floats, total: Floats) -> Bools:
     return energy > limit + EIGENVALUE_TOLERANCE * total
 
 
-def scatter_noise(weights: Floats, rows: Floats) -> Floats:
+def scatter_noise(weights: Floats, norms: Floats) -> Floats:
     """The round-off to allow in each scatter, whose terms may cancel to nothing."""
-    norms = NORM_TOLERANCE * squared_norms(rows)
-    return np.concatenate([np.abs(weights[part]) @ norms for part in blocks(*weights.shape)])
+    return NORM_TOLERANCE * np.concatenate([np.abs(weights[part]) @ norms for part in blocks(*weights.shape)])
 
 
 def keep_equals_together(rule: Callable[[Floats], Bools], eigenvalues: Floats, noise: Floats) -> Bools:

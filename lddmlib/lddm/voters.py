@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from joblib import effective_n_jobs
 
-from lddmlib._neighbours import BLOCK_ELEMENTS, blocks, slices, squared_norms
+from lddmlib._neighbours import BLOCK_ELEMENTS, blocks, slices
 from lddmlib._resources import map_blocks, refuse_if_too_large
 from lddmlib.arrays import Floats, Ints
 from lddmlib.lddm.cliques import Ballots, Cliques
@@ -23,11 +23,9 @@ class Voters:
     def __init__(self, space: Space, labels: Ints, focal: Ints):
         self.space, self.labels, self.focal, self.n_classes = space, labels, focal, int(labels.max()) + 1
 
-    def learn(
-        self, learn: Learn, largest_K: int, Ks: Ints, tally: Tally, n_jobs: int | None, verbose: bool
-    ) -> Floats:
+    def learn(self, learn: Learn, Ks: Ints, tally: Tally, n_jobs: int | None, verbose: bool) -> Floats:
         """Learn and rank. Given several Ks, return the tally on the training rows, each left out in turn."""
-        width = min(largest_K + 2, len(self.labels) + 1)  # x_i, K rows, and the first one outside
+        width = min(int(Ks[-1]) + 2, len(self.labels) + 1)  # x_i, K rows, and the first one outside
         parts = list(slices(len(self.focal), self._block_size(width, n_jobs)))
         radii = np.empty((len(self.focal), width))
         labels, left_out = np.empty(radii.shape, self.labels.dtype), np.zeros(())
@@ -46,7 +44,7 @@ class Voters:
     ) -> tuple[Metrics, Cliques, Floats | float]:
         metrics = learn(self.focal[part])
         squares = self.space.squared_distances(metrics, encoded)
-        radii, rows = rank(squares, self.focal[part], squared_norms(self.space.rows), width)
+        radii, rows = rank(squares, self.focal[part], self.space.norms, width)
         cliques = Cliques(self.focal[part], radii, self.labels.take(rows), self.n_classes)
         if len(Ks) == 1:
             return metrics, cliques, 0.0
@@ -100,17 +98,17 @@ class Voters:
         for some, squares in self._squares(queries):
             Ks = np.maximum(cliques.sizes(everyone, squares).min(axis=0), K) if widen else np.array([K])
             if Ks.max() == cliques.labels.shape[1]:  # the ranked rows do not reach some query
-                cliques = self._rank_all_rows()
+                cliques = self.rank_all_rows()
                 Ks = np.maximum(cliques.sizes(everyone, squares).min(axis=0), K)
             for ballots in cliques.ballots(squares, Ks):
                 yield ballots._replace(query=ballots.query + some.start)
 
-    def _rank_all_rows(self) -> Cliques:
+    def rank_all_rows(self) -> Cliques:
         n, m = len(self.labels), len(self.focal)
         refuse_if_too_large(9 * m * n, "To widen K, set n_focals (say, to 1000).")
         radii, labels = np.empty((m, n + 1)), np.empty((m, n + 1), self.labels.dtype)
         for part in blocks(m, n, at_least=32):
             squares = self.space.squared_distances(self.metrics[part], self.space.encoded)
-            radii[part], rows = rank(squares, self.focal[part], squared_norms(self.space.rows), n + 1)
+            radii[part], rows = rank(squares, self.focal[part], self.space.norms, n + 1)
             labels[part] = self.labels.take(rows)
         return Cliques(self.focal, radii, labels, self.n_classes)

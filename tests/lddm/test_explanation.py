@@ -70,7 +70,7 @@ def test_more_than_one_query_is_refused(method):
 
 
 def test_a_query_that_no_vicinity_covers_has_no_voters_and_still_plots():
-    explanation = LDDM(drop_energy=None).fit(X, y).explain(X.iloc[149] * 100)
+    explanation = LDDM(drop_energy=None, uncovered="nearest").fit(X, y).explain(X.iloc[149] * 100)
     assert explanation.votes.empty
     assert explanation.features.sum() == 0
     plot_explanation(explanation).savefig(io.BytesIO())

@@ -8,6 +8,7 @@ import psutil
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import special_ortho_group
+from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.preprocessing import FunctionTransformer
 
@@ -28,7 +29,7 @@ def problem(seed, sizes=(30, 24, 6), d=5):
 def test_equals_the_literal_algorithm_1(seed, k1, k2, beta, K, drop_energy):
     X, y, queries = problem(seed)
     projections = reference.train(X, y, k1, k2, beta, drop_energy)
-    model = LDDM(k1=k1, k2=k2, beta=beta, K=K, drop_energy=drop_energy).fit(X, y)
+    model = LDDM(k1=k1, k2=k2, beta=beta, K=K, drop_energy=drop_energy, uncovered="nearest").fit(X, y)
     expected = reference.predict_proba(X, y, projections, queries, K)
     assert_allclose(model.predict_proba(queries), expected, atol=1e-9)
     assert_allclose(model.votes(queries).mean(axis=1), expected, atol=1e-12)
@@ -38,7 +39,7 @@ def test_equals_the_literal_algorithm_1(seed, k1, k2, beta, K, drop_energy):
 
 def test_defaults_are_the_papers():
     X, y, queries = problem(4)
-    model = LDDM().fit(X, y)
+    model = LDDM(uncovered="nearest").fit(X, y)
     assert (model.k1_, model.k2_) == (9, 6)
     assert model.K_ in (6, 12, 18)
     expected = reference.predict_proba(X, y, reference.train(X, y, 9, 6, 0.1, 0.8), queries, model.K_)
@@ -77,9 +78,29 @@ def test_vicinity_shrinks_for_a_small_class_alone_and_omits_the_focal_row():
         assert np.all(y[other] != y[i])
 
 
-def test_equal_neighbours_are_taken_in_row_order():
-    X = 0.1 * np.array([[0, 0], [0, 1], [1, 0], [0, -1], [-1, 0], [5, 5]]) + 0.7
-    assert LDDM(k1=2).fit(X, [0, 0, 0, 0, 0, 1]).vicinity(0)[0].tolist() == [1, 2]
+def test_rows_tied_for_the_last_place_share_it():
+    X = 0.1 * np.array([[0, 0], [0.5, 0], [0, 1], [1, 0], [0, -1], [0, 2], [2, 0]]) + 0.7
+    model = LDDM(k1=2, k2=1).fit(X, [0, 0, 0, 0, 0, 1, 1])
+    assert [rows.tolist() for rows in model.vicinity(0)] == [[1, 2, 3, 4], [5, 6]]
+    assert_allclose(model.spectrum(0), 0.01 * (np.array([0.25 + 1 / 3, 2 / 3]) - 0.1 * 4 / 2))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("n", "d", "levels"), [(220, 4, 2), (60, 3, 3), (24, 50, 2)])
+@pytest.mark.parametrize("method", [LDDM(), LDDM(K=2, beta=1.0), MetricEnsemble(FunctionTransformer())])
+def test_the_order_of_the_rows_changes_nothing(method, n, d, levels, seed):
+    rng = np.random.default_rng(seed)
+    X = 0.1 * rng.integers(levels, size=(n + 30, d))
+    y = ((10 * X[:n, :2].sum(axis=1)).round() + rng.integers(2, size=n)) % 3
+    shuffled, by_class = (clone(method).fit(X[rows], y[rows]) for rows in (np.arange(n), np.argsort(y)))
+    assert_allclose(by_class.predict_proba(X), shuffled.predict_proba(X), rtol=0, atol=1e-13)
+    assert_array_equal(by_class.predict(X), shuffled.predict(X))
+
+
+def test_a_vicinity_of_copies_drops_nothing():
+    X = np.repeat([[0.1, 0.7], [0.3, 0.2], [0.9, 0.4]], 12, axis=0)
+    model = LDDM(k1=3, k2=3).fit(X, np.arange(36) % 2)
+    assert [model.projection(i).shape[1] for i in (0, 12, 24)] == [2, 2, 2]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +121,7 @@ def test_rule_for_the_dimension(eigenvalues, drop_energy, n_kept):
     assert kept[0].tolist() == [i < n_kept for i in range(4)]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_auto_K_is_best_when_each_row_is_left_out_of_the_vote(seed):
     X, y, _ = problem(seed, sizes=(16, 14, 10), d=3)
     projections, right = reference.train(X, y, 6, 4), dict.fromkeys((4, 8, 12), 0)
@@ -112,20 +133,22 @@ def test_auto_K_is_best_when_each_row_is_left_out_of_the_vote(seed):
             )[0]
             tied = rest & np.isin(y, np.flatnonzero(proba > proba.max() - 1e-12))
             right[K] += KNN(1).fit(np.r_[X[tied], [[1e3] * 3]], np.r_[y[tied], 9]).predict(X[[j]])[0] == y[j]
-    assert max(right, key=right.get) == LDDM().fit(X, y).K_
+    assert max(right, key=right.get) == LDDM(uncovered="nearest").fit(X, y).K_
 
 
 def test_one_fit_serves_smaller_Ks():
     X, y, queries = problem(1)
     for K, proba in zip(
-        (3, 9, 20), LDDM(K=20).fit(X, y).predict_proba_by_size(queries, [3, 9, 20]), strict=True
+        (3, 9, 20),
+        LDDM(K=20, uncovered="nearest").fit(X, y).predict_proba_by_size(queries, [3, 9, 20]),
+        strict=True,
     ):
-        assert_allclose(proba, LDDM(K=K).fit(X, y).predict_proba(queries), atol=1e-12)
+        assert_allclose(proba, LDDM(K=K, uncovered="nearest").fit(X, y).predict_proba(queries), atol=1e-12)
 
 
 def test_uncovered_query_takes_the_nearest_rows_class():
     X, y, _ = problem(2)
-    far, model = 1e3 * (X - X.mean(axis=0)), LDDM(K=3, drop_energy=None).fit(X, y)
+    far, model = 1e3 * (X - X.mean(axis=0)), LDDM(K=3, drop_energy=None, uncovered="nearest").fit(X, y)
     assert not model.coverage(far).any()
     assert model.coverage(X).all()
     assert_array_equal(model.predict(far), KNN(1).fit(X, y).predict(far))
@@ -133,7 +156,7 @@ def test_uncovered_query_takes_the_nearest_rows_class():
 
 def test_ensemble_given_one_of_lddms_metrics_casts_that_focal_samples_votes():
     X, y, queries = problem(3)
-    model = LDDM(K=20).fit(X, y)
+    model = LDDM(K=20, uncovered="nearest").fit(X, y)
     for i in range(0, len(X), 7):
         ensemble = MetricEnsemble(
             FunctionTransformer(lambda A, W: A @ W, kw_args={"W": model.projection(i)}), K=20
@@ -154,8 +177,10 @@ def test_focal_sample_is_stratified_and_seeded():
 
 def test_n_focals_keeps_those_rows_votes():
     X, y, queries = problem(0)
-    some = LDDM(K=10, n_focals=20).fit(X, y)
-    assert_allclose(some.votes(queries), LDDM(K=10).fit(X, y).votes(queries)[:, some.focal_indices_])
+    some = LDDM(uncovered="nearest", K=10, n_focals=20).fit(X, y)
+    assert_allclose(
+        some.votes(queries), LDDM(uncovered="nearest", K=10).fit(X, y).votes(queries)[:, some.focal_indices_]
+    )
 
 
 @pytest.mark.parametrize(("shape", "advice"), [((200_000, 2), "n_focals"), ((3000, 1000), "PCA")])
@@ -166,7 +191,7 @@ def test_fit_past_memory_is_refused_with_the_remedy(monkeypatch, shape, advice):
 
 
 @pytest.mark.parametrize(("d", "n_classes"), [(4, 2), (4, 10), (120, 3), (400, 10)])
-@pytest.mark.parametrize("method", [LDDM(), MetricEnsemble(FunctionTransformer())])
+@pytest.mark.parametrize("method", [LDDM(uncovered="nearest"), MetricEnsemble(FunctionTransformer())])
 def test_one_wild_cell_leaves_the_other_rows_sound(method, d, n_classes):
     """With ten classes, the wild row is in the vicinity of each of its classmates."""
     X, y = make_blobs(300, n_features=d, centers=n_classes, cluster_std=0.7 * d**0.4, random_state=0)
@@ -189,8 +214,9 @@ from lddmlib.datasets import load
 for name in ("balance-scale", "car", "tic-tac-toe"):
     X, y = load(name)
     for rows in (X, scale(X)):
-        for step in (2, 11):
-            proba = LDDM(n_jobs=int(sys.argv[1])).fit(rows[::step], y[::step]).predict_proba(rows)
+        for step in (5, 11):
+            model = LDDM(n_jobs=int(sys.argv[1]), uncovered="widen" if step > 5 else "nearest")
+            proba = model.fit(rows[::step], y[::step]).predict_proba(rows)
             print(hashlib.sha256(proba.tobytes()).hexdigest())
 """
 

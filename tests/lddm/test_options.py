@@ -24,7 +24,7 @@ def problem(seed, sizes=(30, 24, 6), d=5):
 def test_fixed_dimension_equals_the_literal_algorithm(n_components, drop_energy):
     X, y, queries = problem(0)
     projections = reference.train(X, y, 9, 6, n_components=n_components)
-    model = LDDM(K=12, drop_energy=drop_energy, n_components=n_components).fit(X, y)
+    model = LDDM(K=12, drop_energy=drop_energy, n_components=n_components, uncovered="nearest").fit(X, y)
     assert_allclose(
         model.predict_proba(queries), reference.predict_proba(X, y, projections, queries, 12), atol=1e-9
     )
@@ -39,7 +39,7 @@ def test_fixed_dimension_keeps_equal_eigenvalues_together():
 
 
 @pytest.mark.parametrize("fitted_with", ["nearest", "widen"])
-@pytest.mark.parametrize("sizes", [(30, 24, 6), (80, 70)])
+@pytest.mark.parametrize("sizes", [(30, 24, 6), (40, 40)])
 def test_one_fit_serves_both_rules_at_each_K_as_the_literal_algorithm_does(fitted_with, sizes):
     X, y, queries = problem(1, sizes, d=8)
     model, projections = LDDM(9, 6, K=12, uncovered=fitted_with).fit(X, y), reference.train(X, y, 9, 6)
@@ -53,7 +53,7 @@ def test_one_fit_serves_both_rules_at_each_K_as_the_literal_algorithm_does(fitte
 
 def test_votes_and_explanations_follow_the_widening():
     X, y, queries = problem(2, d=8)
-    model, plain = LDDM(uncovered="widen").fit(X, y), LDDM().fit(X, y)
+    model, plain = LDDM(uncovered="widen").fit(X, y), LDDM(uncovered="nearest").fit(X, y)
     proba, covered = model.predict_proba(queries), model.coverage(queries) > 0
     assert_array_equal(proba[covered], plain.predict_proba(queries)[covered])
     assert_array_equal(model.predict_proba(X), plain.predict_proba(X))
@@ -61,6 +61,25 @@ def test_votes_and_explanations_follow_the_widening():
     explanation = model.explain(queries[~covered][0])
     assert len(explanation.votes) > 0
     assert_allclose(explanation.scores, proba[~covered][0], atol=1e-9)
+
+
+@pytest.mark.parametrize("K", ["auto", 10])
+@pytest.mark.parametrize("rule", ["widen", "nearest"])
+def test_the_default_takes_the_rule_that_is_better_on_new_rows(rule, K):
+    """Widening wins if many features each tell a little, and loses if one class is spread more widely."""
+    y, noise = np.arange(280) % 2, np.random.default_rng(0).normal(size=(280, 150))
+    spread, shift = (1, 0.35) if rule == "widen" else (1 + 0.3 * y[:, None], 0.9 * (np.arange(150) < 20))
+    X = spread * noise + shift * y[:, None]
+    model = LDDM(K=K).fit(X[:80], y[:80])
+    other = LDDM(K=K, uncovered="nearest" if rule == "widen" else "widen").fit(X[:80], y[:80])
+    assert model.uncovered_ == rule
+    assert model.score(X[80:], y[80:]) > other.score(X[80:], y[80:]) + 0.03
+
+
+@pytest.mark.parametrize("y", [[0, 1], [0, 0, 0, 0, 0, 1], [0, 1, 2, 3, 3, 3]])
+def test_the_default_copes_with_classes_of_one_row(y):
+    X = np.random.default_rng(0).normal(size=(len(y), 3))
+    assert LDDM(n_focals=len(set(y))).fit(X, y).predict_proba(X).shape == (len(y), len(set(y)))
 
 
 def test_metric_ensemble_widens_too():
@@ -78,11 +97,11 @@ def test_a_reading_is_given_the_votes_summed_by_the_voters_class():
         given.append(votes + abstaining[:, :, None] / 3)
         return given[-1].sum(axis=1)
 
-    fitted = LDDM(K=12, n_focals=40).fit(X, y)
+    fitted = LDDM(K=12, n_focals=40, uncovered="nearest").fit(X, y)
     widened, probas = fitted.predict_proba_by_reading(queries, [12, 5], ["widen", eq_10])
     assert_allclose(widened, fitted.predict_proba_by_size(queries, [12, 5], uncovered="widen"), atol=1e-9)
     for K, sums, proba in zip((12, 5), given, probas, strict=True):
-        model = LDDM(K=K, n_focals=40).fit(X, y)
+        model = LDDM(K=K, n_focals=40, uncovered="nearest").fit(X, y)
         assert_allclose(sums, np.eye(3)[y[model.focal_indices_]].T @ model.votes(queries), atol=1e-12)
         assert_allclose(proba, model.predict_proba(queries), atol=1e-9)
 

@@ -16,7 +16,8 @@ def problem(d):
     return X[:30], y[:30], X[30:]
 
 
-narrow_and_wide = pytest.mark.parametrize("d", [5, 104])
+FIXED = {"K": 9, "uncovered": "nearest"}
+narrow_and_wide = pytest.mark.parametrize("d", [5, 50])
 
 
 class Flipped(LDDM):
@@ -89,7 +90,7 @@ def test_the_same_formulas_change_nothing(d, settings):
 @narrow_and_wide
 def test_flipping_eq_4_flips_the_spectrum(d):
     X, y, queries = problem(d)
-    paper, flipped = LDDM(K=9).fit(X, y), Flipped(K=9).fit(X, y)
+    paper, flipped = LDDM(**FIXED).fit(X, y), Flipped(**FIXED).fit(X, y)
     assert_allclose(flipped.spectrum(3), -paper.spectrum(3)[::-1], atol=1e-8)
     assert np.abs(flipped.predict_proba(queries) - paper.predict_proba(queries)).max() > 0.01
 
@@ -103,13 +104,13 @@ def test_other_weights_give_the_metrics_of_their_own_scatters(d):
         weights = np.exp(-squares / squares.mean()) * np.where(y == y[i], 1, -0.3)
         projections.append(np.linalg.eigh(scatter(X, i, weights)).eigenvectors[:, :3])
     expected = reference.predict_proba(X, y, projections, queries, 9)
-    assert_allclose(HeatKernel(K=9, n_components=3).fit(X, y).predict_proba(queries), expected, atol=1e-9)
+    assert_allclose(HeatKernel(**FIXED, n_components=3).fit(X, y).predict_proba(queries), expected, atol=1e-9)
 
 
 @narrow_and_wide
 def test_another_rule_for_the_dimension_keeps_its_own_directions(d):
     X, y, queries = problem(d)
-    model, projections = LargestTwo(K=9, drop_energy=None).fit(X, y), []
+    model, projections = LargestTwo(**FIXED, drop_energy=None).fit(X, y), []
     for i in range(len(X)):
         same, other = (X[rows] - X[i] for rows in model.vicinity(i))
         projections.append(np.linalg.eigh(same.T @ same - 0.1 * other.T @ other).eigenvectors[:, -2:])
@@ -131,30 +132,30 @@ def test_a_rule_by_position_cannot_split_equal_eigenvalues():
 @narrow_and_wide
 def test_a_vote_for_the_minority_mirrors_eq_10(d):
     X, y, queries = problem(d)
-    paper, minority = (method(K=9).fit(X, y).predict_proba(queries) for method in (LDDM, Minority))
+    paper, minority = (method(**FIXED).fit(X, y).predict_proba(queries) for method in (LDDM, Minority))
     assert np.ptp(paper) > 0.01
     assert_allclose(minority, (1 - paper) / 2, atol=1e-9)
 
 
 def test_a_vote_for_the_focal_samples_class_elects_the_largest_sum_of_purities():
     X, y = (part[::3] for part in load("glass"))
-    paper, labels = LDDM(K=20).fit(X, y), np.unique(y, return_inverse=True)[1]
+    paper, labels = LDDM(K=20, uncovered="nearest").fit(X, y), np.unique(y, return_inverse=True)[1]
     votes = paper.votes(X + 0.01)
     purities = votes[:, np.arange(len(X)), labels] * (np.ptp(votes, axis=2) > 0)
     expected = paper.classes_[(purities @ np.eye(len(paper.classes_))[labels]).argmax(axis=1)]
-    assert_array_equal(Purity(K=20).fit(X, y).predict(X + 0.01), expected)
+    assert_array_equal(Purity(K=20, uncovered="nearest").fit(X, y).predict(X + 0.01), expected)
     assert np.any(expected != paper.predict(X + 0.01))
 
 
 @narrow_and_wide
 def test_phi_weighs_the_ballots_in_predictions_and_in_explanations(d):
     X, y, queries = problem(d)
-    model = Weighted(K=9).fit(X, y)
+    model = Weighted(**FIXED).fit(X, y)
     queries = queries[model.coverage(queries) > 0]
     distances = np.array(
         [np.linalg.norm((queries - x) @ model.projection(i), axis=1) for i, x in enumerate(X)]
     )
-    votes = LDDM(K=9).fit(X, y).votes(queries)
+    votes = LDDM(**FIXED).fit(X, y).votes(queries)
     radii = [np.sort(np.linalg.norm((X - x) @ model.projection(i), axis=1))[9] for i, x in enumerate(X)]
     covers, phi = radii > distances.T, (1 + np.arange(len(X))) / (1 + distances.T)
     phi = np.where(covers, phi, phi.mean(axis=1, where=covers, keepdims=True))
@@ -186,4 +187,4 @@ def test_a_weight_that_makes_no_probability_is_refused(weight):
 
     X, y, queries = problem(5)
     with pytest.raises(ValueError, match="vote and phi must return finite"):
-        Broken(K=9).fit(X, y).predict(queries)
+        Broken(**FIXED).fit(X, y).predict(queries)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.preprocessing import FunctionTransformer
 
 from lddmlib import LDDM, MetricEnsemble
-from lddmlib.lddm import estimator, reference
+from lddmlib.lddm import estimator, reference, spaces
 
 
 def problem(n, d):
@@ -32,7 +32,10 @@ def problem(n, d):
 )
 def test_equals_the_literal_algorithm_1(n, d, k1, k2, rule):
     X, y, queries = problem(n, d)
-    model, projections = LDDM(k1, k2, K=12, **rule).fit(X, y), reference.train(X, y, k1, k2, **rule)
+    model, projections = (
+        LDDM(k1, k2, K=12, uncovered="nearest", **rule).fit(X, y),
+        reference.train(X, y, k1, k2, **rule),
+    )
     for uncovered in ("nearest", "widen"):
         expected = reference.predict_proba(X, y, projections, queries, 12, uncovered)
         assert np.ptp(expected) > 0.01
@@ -54,9 +57,10 @@ def test_both_paths_settle_ties_alike(monkeypatch, drop_energy):
     y = np.arange(90) % 3
     X = (rng.random((90, 60)) < 0.02 + 0.5 * (np.arange(60) // 3 == y[:, None])).astype(float)
     X[40:45] = X[:5]
-    lifted = LDDM(drop_energy=drop_energy).fit(X[:45], y[:45])
-    monkeypatch.setattr(estimator, "MAX_NARROW_FEATURES", 0)
-    low_rank = LDDM(drop_energy=drop_energy, n_jobs=2).fit(X[:45], y[:45])
+    monkeypatch.setattr(estimator, "choose_space", lambda rows, size: spaces.NarrowSpace(rows))
+    lifted = LDDM(uncovered="widen", drop_energy=drop_energy).fit(X[:45], y[:45])
+    monkeypatch.setattr(estimator, "choose_space", spaces.WideSpace)
+    low_rank = LDDM(uncovered="widen", drop_energy=drop_energy, n_jobs=2).fit(X[:45], y[:45])
     assert_allclose(low_rank.predict_proba(X), lifted.predict_proba(X), atol=1e-12)
 
 
