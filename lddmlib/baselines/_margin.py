@@ -88,7 +88,7 @@ def find_impostors(maps: Floats, problem: Problem) -> csr_array:
     for label, group in sorted(set(zip(labels.tolist(), groups.tolist(), strict=True))):
         cell, others = np.flatnonzero((labels == label) & (groups == group)), np.flatnonzero(labels != label)
         rivals, limits = mapped[group, others], radii[others]
-        for part in blocks(len(cell), len(others), at_least=128):
+        for part in blocks(len(cell), len(others), at_least=256):
             inside = squared_distances(mapped[group, cell[part]], rivals) < limits
             row, column = np.divmod(np.flatnonzero(inside), len(others))
             intruders.append(cell[part][row].astype(np.int32))
@@ -137,18 +137,18 @@ def mapped_loss(
             to_target[t] = _distance(mapped, groups[target_rows[t]], i, target_rows[t])
             loss += pull * weights[t] * to_target[t]
             forces[t] = pull * weights[t]
+    steepness = 1 / max(width, 1e-100)
     for rival in range(len(groups)):  # the push
         for place in range(impostor_starts[rival], impostor_starts[rival + 1]):
             i = invaded[place]
             to_rival, repulsion = _distance(mapped, groups[rival], i, rival), 0.0
             for t in range(target_starts[i], target_starts[i + 1]):
                 violation = 1 + to_target[t] - to_rival + width / 2
-                if violation > 0:
-                    slope = 1.0 if violation >= width else violation / width
-                    force = pushes[rival] * weights[t] * slope
-                    loss += force * (violation - slope * width / 2)
-                    forces[t] += force
-                    repulsion += force
+                slope = min(max(violation * steepness, 0.0), 1.0)
+                force = pushes[rival] * weights[t] * slope
+                loss += force * (violation - slope * width / 2)
+                forces[t] += force
+                repulsion += force
             if repulsion:
                 _add_gradient(gradient, mapped, groups[rival], i, rival, -repulsion)
     for i in range(len(groups)):

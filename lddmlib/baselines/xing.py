@@ -43,7 +43,7 @@ def dissimilar_scatter(Z: Floats, labels: Ints, L: Floats) -> Floats:
     for label in range(0, labels.max(), bundle):
         own, later = np.flatnonzero((labels >= label) & (labels < label + bundle)), labels > label
         Z_later, mapped_later = Z[later], mapped[later]
-        for part in blocks(len(own), len(Z_later), at_least=128):
+        for part in blocks(len(own), len(Z_later), at_least=256):
             W = squared_distances(mapped[own[part]], mapped_later)
             W += floor
             np.reciprocal(np.sqrt(W, out=W), out=W)
