@@ -108,7 +108,7 @@ def fit_peer(interpreter, peer, data, cap):
 def fit_ours(method, data, **settings):
     """Return our fitted model, the time of the whole `fit`, and its objective."""
     X, y = problem(data)["X"], problem(data)["y"]
-    model, seconds = timed(lambda: OURS[method](**settings).fit(X, y))
+    model, seconds = timed(lambda: OURS[method](shrinkage=0.0, **settings).fit(X, y))
     return model, seconds, score(method, data, model.components_)
 
 
@@ -199,7 +199,7 @@ def main():
         parser.error("--cap must be positive")
     interpreter, results = peer_python(args.python), []
     with threadpool_limits(1):
-        LMNN().fit(*load("iris"))  # load the compiled kernel before any timing
+        LMNN().fit(*load("iris"))  # compile the kernel before any timing
         for part, cases in {"check": CHECK, "speed": SPEED}.items():
             if args.part in (None, part):
                 rows = [compare(part, *case, interpreter, args.cap) for case in cases]

@@ -77,7 +77,9 @@ def test_identical_rows(model):
 @pytest.mark.parametrize(("scale", "shift"), [(1e5, 0), (1e-5, 0), (1, 1e6)])
 def test_units_and_origin_do_not_matter(model, scale, shift):
     moved = IRIS * scale + shift
-    expected = clone(model).fit(IRIS[::2], SPECIES[::2]).predict(IRIS)
+    # A shift costs six digits, and mLMNN's early stop amplifies that loss. So it is given the digits that are left.
+    plain = (IRIS + shift) - shift if isinstance(model, MultiMetricLMNN) else IRIS
+    expected = clone(model).fit(plain[::2], SPECIES[::2]).predict(plain)
     assert_array_equal(model.fit(moved[::2], SPECIES[::2]).predict(moved), expected)
 
 

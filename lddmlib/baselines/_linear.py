@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,8 @@ from lddmlib._resources import refuse_if_too_large
 from lddmlib._validation import cap_wild_cells, check_count, check_queries, check_training_data
 from lddmlib._wide import MOST_FEATURES
 from lddmlib.arrays import Floats, Ints
+from lddmlib.baselines._scatter import standard_frame
+from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage
 
 
 class GlobalMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -60,6 +62,32 @@ class GlobalMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return tags
 
 
+class SupervisedMetric(GlobalMetric):
+    """A metric that `_learn` finds from the rows' classes, in the coordinates of `standard_frame`."""
+
+    n_components: int | None
+    shrinkage: Shrinkage
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the metric from the rows X, shape (n_samples, n_features), and their classes y. Returns self."""
+        rows, labels = check_training_data(self, X, y)
+        rows = cap_wild_cells(rows)
+        order = row_order(rows, labels)
+        rows, labels = rows[order], labels[order]
+        self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
+        count = check_components(self.n_components, rows, self._most_components())
+        Z, T = standard_frame(rows, self.shrinkage_)
+        self.components_ = leading_rows(self._learn(rows, Z, labels, self.shrinkage_) @ T, count)
+        return self
+
+    def _learn(self, X: Floats, Z: Floats, labels: Ints, s: float) -> Floats:
+        """The map of Z at shrinkage s, best row first. X has the same rows in the user's units."""
+        raise NotImplementedError
+
+    def _most_components(self) -> int | None:
+        return None
+
+
 def _distance(L: Floats, a: ArrayLike, b: ArrayLike, squared: bool = False) -> float:
     if not np.shape(a) == np.shape(b) == L.shape[1:]:
         raise ValueError(
@@ -72,14 +100,6 @@ def _distance(L: Floats, a: ArrayLike, b: ArrayLike, squared: bool = False) -> f
 def row_order(X: Floats, labels: Ints) -> Ints:
     """An order that the rows' values alone decide. Round-off depends on the order, and solvers amplify it."""
     return np.lexsort([labels, *X.T])
-
-
-def training_table(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints]:
-    """The checked rows and their classes' numbers, with wild cells capped, in `row_order`."""
-    rows, labels = check_training_data(estimator, X, y)
-    rows = cap_wild_cells(rows)
-    order = row_order(rows, labels)
-    return rows[order], labels[order]
 
 
 def check_components(n_components: object, X: Floats, at_most: int | None = None) -> int:
@@ -112,4 +132,4 @@ def leading_rows(L: Floats, count: int) -> Floats:
 
 def warn_at_limit(estimator: BaseEstimator) -> None:
     message = f"{type(estimator).__name__} stopped at max_iter={estimator.max_iter}; raise max_iter or tol."
-    warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    warnings.warn(message, ConvergenceWarning, stacklevel=4)

@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from lddmlib._neighbours import blocks, nearest_shares, round_off, squared_distances, squared_norms
+from lddmlib._neighbours import blocks, nearest_shares, pairs, round_off, squared_distances, squared_norms
 from lddmlib.arrays import Floats, Ints
 from lddmlib.baselines._lbfgs import Memory, Objective, descend, new_memory
 from lddmlib.baselines._scatter import centred, pair_scatter, whitening
@@ -53,7 +53,7 @@ def target_weights(X: Floats, labels: Ints, k: int, first: Ints, counts: Ints) -
             distances = squared_distances(rows[own], rows)
             distances[np.arange(len(own)), own] = np.inf
             shares = nearest_shares(distances, k, round_off(rows[own]))
-            row, column = np.divmod(np.flatnonzero(shares > 0), len(rows))
+            row, column = pairs(shares > 0)
             found.append((distinct[members[own[row]]], distinct[members[column]], shares[row, column]))
     i, j, shares = map(np.concatenate, zip(*found, strict=True))
     return csr_array((counts[i] * shares, (i, j)), shape=(len(first), len(first)))  # adds up the copies of j
@@ -88,13 +88,13 @@ def find_impostors(maps: Floats, problem: Problem) -> csr_array:
     for label, group in sorted(set(zip(labels.tolist(), groups.tolist(), strict=True))):
         cell, others = np.flatnonzero((labels == label) & (groups == group)), np.flatnonzero(labels != label)
         rivals, limits = mapped[group, others], radii[others]
-        for part in blocks(len(cell), len(others), at_least=256):
+        for part in blocks(len(cell), len(others), at_least=128):
             inside = squared_distances(mapped[group, cell[part]], rivals) < limits
-            row, column = np.divmod(np.flatnonzero(inside), len(others))
+            row, column = pairs(inside)
             intruders.append(cell[part][row].astype(np.int32))
             invaded.append(others[column].astype(np.int32))
-    pairs = np.concatenate(intruders), np.concatenate(invaded)
-    return csr_array((np.ones(len(pairs[0]), dtype=bool), pairs), shape=(len(X), len(X)))
+    marks = np.concatenate(intruders), np.concatenate(invaded)
+    return csr_array((np.ones(len(marks[0]), dtype=bool), marks), shape=(len(X), len(X)))
 
 
 @njit(fastmath=True, inline="always")
@@ -163,14 +163,10 @@ def margin_loss(
     """The loss over the given impostors, and its gradient in the maps."""
     X, _, counts, groups, targets, push, pull, sphere = problem
     mapped, by_row = X @ maps.mT, np.zeros((len(maps), len(X), maps.shape[1]))
-    unsigned = partial(
-        np.asarray, dtype=np.uintp
-    )  # spares the compiled loops all checks for negative indices
+    unsigned = partial(np.asarray, dtype=np.uintp)  # spares the loops all checks for negative indices
     to_targets = unsigned(targets.indptr), unsigned(targets.indices), targets.data
-    to_rivals = unsigned(impostors.indptr), unsigned(impostors.indices)
-    loss = mapped_loss(
-        mapped, by_row, unsigned(groups), to_targets, to_rivals, pull, push * counts.astype(float), width
-    )
+    to_rivals, pushes = (unsigned(impostors.indptr), unsigned(impostors.indices)), push * counts.astype(float)
+    loss = mapped_loss(mapped, by_row, unsigned(groups), to_targets, to_rivals, pull, pushes, width)
     shrinking = maps @ sphere / len(maps)
     return loss + np.vdot(shrinking, maps), by_row.mT @ X + 2 * shrinking
 

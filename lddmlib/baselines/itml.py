@@ -102,8 +102,7 @@ class ITML(GlobalMetric):
     random_state : int, RandomState or None, default=0
         Draws the pairs. None draws a fresh seed, so fits differ.
     shrinkage : float in [0, 1] or "auto", default="auto"
-        How far to move towards the Euclidean prior; 0 is the published method. "auto" is 0 with
-        ten or more rows for each feature, and rises to 0.7 at three.
+        How far to move towards the prior; 0 is the published method. "auto" is 0 if rows are plenty.
 
     Attributes
     ----------
@@ -141,30 +140,31 @@ class ITML(GlobalMetric):
         rows, labels = check_training_data(self, X, y)
         rows = cap_wild_cells(rows)
         s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
-        gamma = check_number("gamma", self.gamma, 0, above=True)
         count = self._count_pairs(*rows.shape)
-        tol, max_iter = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
-        # check_random_state(None) would draw from NumPy's global generator, and so move it.
-        random = (
-            np.random.RandomState() if self.random_state is None else check_random_state(self.random_state)
-        )
+        fresh = self.random_state is None  # check_random_state would draw from NumPy's global generator
+        random = np.random.RandomState() if fresh else check_random_state(self.random_state)
         self.pairs_, self.bounds_ = draw_pairs(rows, count, random), distance_bounds(rows, random)
-        first, second = self.pairs_.T
-        similar = labels[first] == labels[second]
-        signs, bounds = np.where(similar, 1.0, -1.0), self.bounds_[np.where(similar, 0, 1)]
         # Outside the span of a wide table's rows no pair pulls, so there the metric stays Euclidean.
         basis = np.linalg.qr(centred(rows).T, mode="complete")[0] if is_wide(rows) else None
         inside = rows if basis is None else centred(rows) @ basis[:, : len(rows)]
-        L, self.n_iter_, settled = solve(inside[first] - inside[second], signs, bounds, gamma, tol, max_iter)
-        if not settled:
-            warn_at_limit(self)
-        if s:
-            L = np.asarray(np.linalg.cholesky((1 - s) * L.T @ L + s * np.eye(len(L))).T, dtype=float)
-        L = principal_axes(L, inside)
+        L = self._learn(inside, labels, s)
         if basis is not None:
             L = np.vstack([L @ basis.T[: len(L)], basis.T[len(L) :]])
         self.components_ = leading_rows(L, len(L))
         return self
+
+    def _learn(self, X: Floats, labels: Ints, s: float) -> Floats:
+        gamma = check_number("gamma", self.gamma, 0, above=True)
+        tol, max_iter = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
+        first, second = self.pairs_.T
+        similar = labels[first] == labels[second]
+        signs, bounds = np.where(similar, 1.0, -1.0), self.bounds_[np.where(similar, 0, 1)]
+        L, self.n_iter_, settled = solve(X[first] - X[second], signs, bounds, gamma, tol, max_iter)
+        if not settled:
+            warn_at_limit(self)
+        if s:  # a map whose metric is (1 − s) LᵀL + s I
+            L = np.linalg.qr(np.vstack([np.sqrt(1 - s) * L, np.sqrt(s) * np.eye(len(L))])).R
+        return principal_axes(L, X)
 
     def _count_pairs(self, n: int, d: int) -> int:
         """The pairs to draw, once the fit is known to be within the limits."""

@@ -1,21 +1,12 @@
 """Fisher's linear discriminants, used as a metric."""
 
-from typing import Self
-
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lddmlib._validation import check_number
 from lddmlib.arrays import Floats, Ints
-from lddmlib.baselines._linear import GlobalMetric, check_components, leading_rows, training_table
-from lddmlib.baselines._scatter import (
-    discriminants,
-    scatter,
-    shrink_discriminants,
-    split_classes,
-    standard_frame,
-)
-from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage, shrink_scatter
+from lddmlib.baselines._linear import SupervisedMetric
+from lddmlib.baselines._scatter import discriminants, scatter, shrink_discriminants, split_classes
+from lddmlib.baselines._shrinkage import Shrinkage, shrink_scatter
 
 
 def class_scatters(X: Floats, labels: Ints) -> tuple[Floats, Floats]:
@@ -24,7 +15,7 @@ def class_scatters(X: Floats, labels: Ints) -> tuple[Floats, Floats]:
     return scatter(X) - within, within
 
 
-class LDAMetric(GlobalMetric):
+class LDAMetric(SupervisedMetric):
     """Project on the directions in which class means differ most, relative to the spread in a class.
 
     For n rows, d features and c classes, with r = min(n, d), fitting takes O(ndr + c(n + r²)) time.
@@ -38,8 +29,7 @@ class LDAMetric(GlobalMetric):
         Added to the within-class scatter of the standardised features, as a share of its mean
         eigenvalue. The default is ours.
     shrinkage : float in [0, 1] or "auto", default="auto"
-        How far to move towards plain distance; 0 is the published method. "auto" is 0 with ten or
-        more rows for each feature, and rises to 0.7 at three.
+        How far to move towards plain distance; 0 is the published method. "auto" is 0 if rows are plenty.
 
     Attributes
     ----------
@@ -56,15 +46,11 @@ class LDAMetric(GlobalMetric):
         self.ridge = ridge
         self.shrinkage = shrinkage
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Find the discriminants of the rows X, whose classes are y. Returns self."""
-        rows, labels = training_table(self, X, y)
-        s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
-        count = check_components(self.n_components, rows, at_most=None if s else len(self.classes_) - 1)
+    def _learn(self, X: Floats, Z: Floats, labels: Ints, s: float) -> Floats:
         ridge = check_number("ridge", self.ridge, 0, above=True)
-        Z, T = standard_frame(rows, s)
         between, within = class_scatters(Z, labels)
         _, axes = discriminants(between, shrink_scatter(within, s), ridge)
-        L = shrink_discriminants(axes[: len(self.classes_) - 1], between, s)
-        self.components_ = leading_rows(L @ T, count)
-        return self
+        return shrink_discriminants(axes[: len(self.classes_) - 1], between, s)
+
+    def _most_components(self) -> int | None:
+        return None if self.shrinkage_ else len(self.classes_) - 1

@@ -1,14 +1,11 @@
 """Local Fisher discriminant analysis (Sugiyama, 2007)."""
 
-from typing import Self
-
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lddmlib._neighbours import blocks, round_off, squared_distances
 from lddmlib._validation import check_count, check_number
 from lddmlib.arrays import Floats, Ints
-from lddmlib.baselines._linear import GlobalMetric, check_components, leading_rows, training_table
+from lddmlib.baselines._linear import SupervisedMetric
 from lddmlib.baselines._scatter import (
     centred,
     discriminants,
@@ -16,9 +13,8 @@ from lddmlib.baselines._scatter import (
     scatter,
     shrink_discriminants,
     split_classes,
-    standard_frame,
 )
-from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage, shrink_scatter
+from lddmlib.baselines._shrinkage import Shrinkage, shrink_scatter
 
 
 def local_scales(X: Floats, k: int) -> Floats:
@@ -57,7 +53,7 @@ def local_scatters(X: Floats, Z: Floats, labels: Ints, k: int) -> tuple[Floats, 
     return between - within, within
 
 
-class LFDA(GlobalMetric):
+class LFDA(SupervisedMetric):
     """Fisher's discriminants with far-apart classmates discounted, so a class may have several modes.
 
     For d features and classes of n_c rows, n in all, fitting takes O(d Σ n_c² + nd min(n, d)) time, in blocks.
@@ -65,16 +61,14 @@ class LFDA(GlobalMetric):
     Parameters
     ----------
     n_components : int, optional
-        Directions to keep. The default is all, or with over 10,000 features one for each training row,
-        which loses nothing.
+        Directions to keep. The default is all (beyond 10,000 features, n_samples, which loses nothing).
     n_neighbors : int, default=7
         A row's local scale is the distance to this classmate. The default is Sugiyama's.
     ridge : float, default=1e-6
         Added to the within-class scatter of the standardised features, as a share of its mean
         eigenvalue. The default is ours.
     shrinkage : float in [0, 1] or "auto", default="auto"
-        How far to move towards plain distance; 0 is the published method. "auto" is 0 with ten or
-        more rows for each feature, and rises to 0.7 at three.
+        How far to move towards plain distance; 0 is the published method. "auto" is 0 if rows are plenty.
 
     Attributes
     ----------
@@ -97,16 +91,9 @@ class LFDA(GlobalMetric):
         self.ridge = ridge
         self.shrinkage = shrinkage
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Find the local discriminants of the rows X, whose classes are y. Returns self."""
-        rows, labels = training_table(self, X, y)
-        s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
-        count = check_components(self.n_components, rows)
+    def _learn(self, X: Floats, Z: Floats, labels: Ints, s: float) -> Floats:
         k = check_count("n_neighbors", self.n_neighbors)
         ridge = check_number("ridge", self.ridge, 0, above=True)
-        Z, T = standard_frame(rows, s)
-        between, within = local_scatters(rows, Z, labels, k)
+        between, within = local_scatters(X, Z, labels, k)
         values, axes = discriminants(between, shrink_scatter(within, s), ridge)
-        L = shrink_discriminants(np.sqrt(np.maximum(values, 0))[:, None] * axes, between, s)
-        self.components_ = leading_rows(L @ T, count)
-        return self
+        return shrink_discriminants(np.sqrt(np.maximum(values, 0))[:, None] * axes, between, s)

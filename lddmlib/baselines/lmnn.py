@@ -1,25 +1,15 @@
 """Large-margin nearest neighbours (Weinberger and Saul, 2009)."""
 
-from typing import Self
-
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lddmlib._validation import check_count, check_number
-from lddmlib.baselines._linear import (
-    GlobalMetric,
-    check_components,
-    leading_rows,
-    principal_axes,
-    training_table,
-    warn_at_limit,
-)
+from lddmlib.arrays import Floats, Ints
+from lddmlib.baselines._linear import SupervisedMetric, principal_axes, warn_at_limit
 from lddmlib.baselines._margin import minimise, whitened_problem
-from lddmlib.baselines._scatter import standard_frame
-from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage, shrink_metric
+from lddmlib.baselines._shrinkage import Shrinkage, shrink_metric
 
 
-class LMNN(GlobalMetric):
+class LMNN(SupervisedMetric):
     """Pull each row's target neighbours in, and push rows of other classes a margin beyond them.
 
     With D_ij = ‖L(x_i − x_j)‖², targets j of i, and rows l of other classes, minimises
@@ -30,8 +20,8 @@ class LMNN(GlobalMetric):
     Parameters
     ----------
     n_components : int, optional
-        Directions to keep, after the full metric is learned. The default is all, or with over 10,000
-        features one for each training row, which loses nothing.
+        Directions to keep, after the full metric is learned.
+        The default is all (beyond 10,000 features, n_samples, which loses nothing).
     n_neighbors : int, default=3
         Targets of each row: its nearest classmates under Euclidean distance. Those tied for the last
         place share it. The default is the paper's.
@@ -43,8 +33,7 @@ class LMNN(GlobalMetric):
     max_iter : int, default=2000
         Limit on the L-BFGS iterations of all rounds together.
     shrinkage : float in [0, 1] or "auto", default="auto"
-        How far to move towards plain distance; 0 is the published method. "auto" is 0 with ten or
-        more rows for each feature, and rises to 0.7 at three.
+        How far to move towards plain distance; 0 is the published method. "auto" is 0 if rows are plenty.
 
     Attributes
     ----------
@@ -73,18 +62,12 @@ class LMNN(GlobalMetric):
         self.max_iter = max_iter
         self.shrinkage = shrinkage
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the metric from the rows X and their classes y. Returns self."""
-        rows, labels = training_table(self, X, y)
-        s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
-        count = check_components(self.n_components, rows)
+    def _learn(self, X: Floats, Z: Floats, labels: Ints, s: float) -> Floats:
         k = check_count("n_neighbors", self.n_neighbors)
         push = check_number("push", self.push, 0, 1, above=True)
         tol, max_iter = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
-        Z, T = standard_frame(rows, s)
-        problem, white = whitened_problem(rows, Z, labels, k, push, s)
-        (L,), self.n_iter_, settled = minimise(np.eye(len(T))[None], problem, tol, max_iter)
+        problem, white = whitened_problem(X, Z, labels, k, push, s)
+        (L,), self.n_iter_, settled = minimise(np.eye(len(white))[None], problem, tol, max_iter)
         if not settled:
             warn_at_limit(self)
-        self.components_ = leading_rows(principal_axes(shrink_metric(L @ white, s) @ T, rows), count)
-        return self
+        return principal_axes(shrink_metric(L @ white, s), Z)

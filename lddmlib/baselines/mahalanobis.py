@@ -44,8 +44,8 @@ class Mahalanobis(GlobalMetric):
         False puts the covariance itself in place of its pseudo-inverse. That stretches the
         directions that already vary most; it is one reading of paper 2's "Mahalanobis" row.
     shrinkage : float in [0, 1] or "auto", default="auto"
-        How far to move towards plain distance; 0 is the published method. "auto" is 0 with ten or
-        more rows for each feature, and rises to 0.7 at three. Unused unless `invert`.
+        How far to move towards plain distance; 0 is the published method. "auto" is 0 if rows are plenty.
+        Unused unless `invert`.
 
     Attributes
     ----------

@@ -59,9 +59,7 @@ class MultiMetricLMNN(Classifier):
         Learns the shared start. To reuse an LMNN that is already fitted, pass
         `sklearn.frozen.FrozenEstimator(lmnn)`. The default is an LMNN with the settings above.
     shrinkage : float in [0, 1] or "auto", default="auto"
-        How far to move the shared metric towards plain distance, and each group's towards the shared
-        one; 0 is the published method. "auto" is 0 with ten or more rows for each feature, and rises to
-        0.7 at three.
+        Moves the shared metric as in `LMNN`, and each group's as far towards it; 0 is the published method.
 
     Attributes
     ----------
@@ -131,24 +129,22 @@ class MultiMetricLMNN(Classifier):
         """Return the matrices P_g, shape (n_groups, d, d), that measure distances from the query x.
 
         The squared distance to training row j is (x − x_j)ᵀ P_g (x − x_j), with g = `groups_[j]`.
-        The metrics belong to the training rows, so every query gets the same ones."""
+        The metrics belong to the training rows, so every query gets the same ones.
+        """
         check_one_query(self, x)
         return self._maps.mT @ self._maps
 
     def _check_size(self, n: int, d: int) -> None:
-        n_groups = (
-            len(self.classes_) if self.n_clusters is None else check_count("n_clusters", self.n_clusters)
-        )
+        n_groups = len(self.classes_) if self.n_clusters is None else self.n_clusters
+        check_count("n_clusters", n_groups)
         remedy = "Set n_clusters to fewer groups, or use LMNN."
         if self.n_clusters is None and n_groups > MOST_CLASSES:
             raise ValueError(
                 f"MultiMetricLMNN learns a metric for each class, up to {MOST_CLASSES} classes; "
                 f"y has {n_groups:,}. {remedy}"
             )
-        r = min(n, d)
-        refuse_if_too_large(
-            8 * n_groups * r * (3 * n + 25 * r + d), remedy
-        )  # L-BFGS remembers 20 sets of maps
+        r = min(n, d)  # L-BFGS remembers 20 sets of r × r maps
+        refuse_if_too_large(8 * n_groups * r * (3 * n + 25 * r + d), remedy)
 
     def _fit_start(self, rows: Floats) -> LMNN | FrozenEstimator:
         start = self.start
@@ -158,10 +154,8 @@ class MultiMetricLMNN(Classifier):
         if not isinstance(start.estimator if isinstance(start, FrozenEstimator) else start, LMNN):
             raise ValueError(f"start must be an LMNN, or a fitted one in a FrozenEstimator; got {start!r}.")
         lmnn = clone(start).fit(rows, self._labels)
-        if lmnn.n_features_in_ != rows.shape[1]:
-            raise ValueError(
-                f"start was fitted on {lmnn.n_features_in_} features, but X has {rows.shape[1]}."
-            )
+        if (seen := lmnn.n_features_in_) != rows.shape[1]:
+            raise ValueError(f"start was fitted on {seen} features, but X has {rows.shape[1]}.")
         return lmnn
 
     def _cluster(self, mapped: Floats) -> Ints:

@@ -1,4 +1,4 @@
-"""Sammon's mapping, which draws points in the plane with their small distances kept best."""
+"""Sammon's mapping (1969), which draws points in the plane with their small distances kept best."""
 
 import warnings
 
@@ -35,26 +35,11 @@ def classical_scaling(centred: Floats) -> Floats:
 
 
 def sammon_map(points: ArrayLike, *, max_iter: int = 1000) -> Floats:
-    """Place points in the plane so as to keep their Euclidean distances, the small ones above all.
+    """Return places in the plane, shape (n, 2), that keep the points' Euclidean distances, the small ones above all.
 
-    To draw another metric P = LᵀL, pass `points @ L.T`. The search starts from the principal
-    components and runs L-BFGS (our choice; Sammon took diagonal Newton steps) to a local minimum,
-    which round-off can move a little. Each step takes O(n²) time and memory.
-
-    Parameters
-    ----------
-    points : array of shape (n, d)
-        Copies of a point get the same place.
-    max_iter : int, default=1000
-        Stopping here gives a `ConvergenceWarning`.
-
-    Returns
-    -------
-    ndarray of shape (n, 2), in the points' units.
-
-    References
-    ----------
-    J. W. Sammon, "A nonlinear mapping for data structure analysis", IEEE Transactions on Computers, 1969.
+    To draw another metric P = LᵀL, pass `points @ L.T`. Copies of a point get the same place. The search starts
+    from the principal components and runs L-BFGS (our choice; Sammon took diagonal Newton steps) to a local minimum,
+    which round-off can move a little, or warns at `max_iter`. Each step takes O(n²) time and memory.
     """
     check_count("max_iter", max_iter)
     rows = check_array(points, dtype=np.float64, input_name="points")

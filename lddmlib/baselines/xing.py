@@ -1,29 +1,13 @@
 """Metric learning from similar and dissimilar pairs (Xing, Ng, Jordan and Russell, 2002)."""
 
-from typing import Self
-
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lddmlib._neighbours import NORM_TOLERANCE, blocks, squared_distances, squared_norms
 from lddmlib._validation import check_count, check_number
 from lddmlib.arrays import Floats, Ints
-from lddmlib.baselines._linear import (
-    GlobalMetric,
-    check_components,
-    leading_rows,
-    principal_axes,
-    training_table,
-    warn_at_limit,
-)
-from lddmlib.baselines._scatter import (
-    pair_scatter,
-    scatter,
-    split_classes,
-    standard_frame,
-    whitening,
-)
-from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage, shrink_metric, shrink_scatter
+from lddmlib.baselines._linear import SupervisedMetric, principal_axes, warn_at_limit
+from lddmlib.baselines._scatter import pair_scatter, scatter, split_classes, whitening
+from lddmlib.baselines._shrinkage import Shrinkage, shrink_metric, shrink_scatter
 
 
 def similar_scatter(X: Floats, labels: Ints) -> Floats:
@@ -83,7 +67,7 @@ def _step(L: Floats, values: Floats, axes: Floats, power: float) -> Floats:
     return moved / np.linalg.norm(moved)
 
 
-class Xing(GlobalMetric):
+class Xing(SupervisedMetric):
     """Spread the pairs from different classes as far as possible, for a fixed spread of classmates.
 
     Maximises Σ ‖L(x_i − x_j)‖ over dissimilar pairs, subject to Σ ‖L(x_i − x_j)‖² ≤ 1 over similar
@@ -94,8 +78,7 @@ class Xing(GlobalMetric):
     Parameters
     ----------
     n_components : int, optional
-        Directions to keep. The default is all, or with over 10,000 features one for each training row,
-        which loses nothing.
+        Directions to keep. The default is all (beyond 10,000 features, n_samples, which loses nothing).
     ridge : float, default=1e-6
         Added to the similar pairs' scatter of the standardised features, as a share of its mean
         eigenvalue. This and the next two defaults are ours.
@@ -104,8 +87,7 @@ class Xing(GlobalMetric):
     max_iter : int, default=1000
         Limit on the passes over the pairs.
     shrinkage : float in [0, 1] or "auto", default="auto"
-        How far to move towards plain distance; 0 is the published method. "auto" is 0 with ten or
-        more rows for each feature, and rises to 0.7 at three.
+        How far to move towards plain distance; 0 is the published method. "auto" is 0 if rows are plenty.
 
     Attributes
     ----------
@@ -132,18 +114,12 @@ class Xing(GlobalMetric):
         self.max_iter = max_iter
         self.shrinkage = shrinkage
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the metric from all pairs of the rows X, whose classes are y. Returns self."""
-        rows, labels = training_table(self, X, y)
-        s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows)
-        count = check_components(self.n_components, rows)
+    def _learn(self, X: Floats, Z: Floats, labels: Ints, s: float) -> Floats:
         ridge = check_number("ridge", self.ridge, 0, above=True)
         tol, max_iter = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
-        Z, T = standard_frame(rows, s)
         similar = shrink_scatter(similar_scatter(Z, labels), s)
         white = whitening(similar, ridge)  # the constraint becomes ‖L‖_F = 1
         L, self.n_iter_, settled = ascend(Z @ white, labels, tol, max_iter)
         if not settled:
             warn_at_limit(self)
-        self.components_ = leading_rows(principal_axes(shrink_metric(L @ white, s) @ T, rows), count)
-        return self
+        return principal_axes(shrink_metric(L @ white, s), Z)

@@ -9,36 +9,19 @@ from unlzw3 import unlzw
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases/"
 TIMEOUT = 10.0  # seconds of silence
 RETRIES = 2
-# file: (address under UCI, SHA-256 of the file once unpacked)
-FILES = {
-    "soybean-small.data": (
-        "soybean/soybean-small.data",
-        "f096d1675db0270071311c9f46813b204372370bd68252a5a417bdcff5879717",
-    ),
-    "waveform.data": (
-        "waveform/waveform.data.Z",
-        "da332f3121943f586826f5d1b2cdd354548c59f71ddbf28c4d0c2eb623d7bfc3",
-    ),
-    "lp1.data": (
-        "robotfailure-mld/lp1.data",
-        "e146de5aeaffd864f0e57ce2fe0b58e98582c3e808e6c0e8deb9b25a54ef0cb5",
-    ),
-    "lp2.data": (
-        "robotfailure-mld/lp2.data",
-        "565096a67cc8b9e4cef299316b3ab769054215a6342636e208611eafa780f950",
-    ),
-    "lp3.data": (
-        "robotfailure-mld/lp3.data",
-        "38e5cb0b22477772a03edee82599591375790cb945cf1256ed0a4b516cc30e1a",
-    ),
-    "lp4.data": (
-        "robotfailure-mld/lp4.data",
-        "f0c901ead751ff3104d7e1aeb23165efb88270b219c1954c43bfff2344a7bb3c",
-    ),
-    "lp5.data": (
-        "robotfailure-mld/lp5.data",
-        "0f327415504dccec9509a84f6fa7aea9ebc28e5fa85f2f00933c90565d51108d",
-    ),
+CHECKSUMS = {  # SHA-256, once unpacked
+    "soybean-small.data": "f096d1675db0270071311c9f46813b204372370bd68252a5a417bdcff5879717",
+    "waveform.data": "da332f3121943f586826f5d1b2cdd354548c59f71ddbf28c4d0c2eb623d7bfc3",
+    "lp1.data": "e146de5aeaffd864f0e57ce2fe0b58e98582c3e808e6c0e8deb9b25a54ef0cb5",
+    "lp2.data": "565096a67cc8b9e4cef299316b3ab769054215a6342636e208611eafa780f950",
+    "lp3.data": "38e5cb0b22477772a03edee82599591375790cb945cf1256ed0a4b516cc30e1a",
+    "lp4.data": "f0c901ead751ff3104d7e1aeb23165efb88270b219c1954c43bfff2344a7bb3c",
+    "lp5.data": "0f327415504dccec9509a84f6fa7aea9ebc28e5fa85f2f00933c90565d51108d",
+}
+ADDRESSES = {  # under UCI
+    "soybean-small.data": "soybean/soybean-small.data",
+    "waveform.data": "waveform/waveform.data.Z",
+    **{f"lp{number}.data": f"robotfailure-mld/lp{number}.data" for number in range(1, 6)},
 }
 
 
@@ -52,7 +35,7 @@ def data_folder() -> Path:
 
 def fetch(file: str) -> Path:
     """Return the path of a checked copy. If LDDMLIB_DATA names a folder, nothing is downloaded."""
-    address, checksum = UCI + FILES[file][0], FILES[file][1]
+    address, checksum = UCI + ADDRESSES[file], CHECKSUMS[file]
     path = data_folder() / file
     source = f"{file} (from {address}{', unpacked' if address.endswith('.Z') else ''})"
     if os.environ.get("LDDMLIB_DATA"):

@@ -29,22 +29,11 @@ def make_regimes(
     """Return X and y for unit Gaussian clouds, in each of which a different pair of features decides the class.
 
     Features 0 and 1 place the clouds on a ring. Row i is in cloud r = i mod `n_regimes`, where features
-    2r + 2 and 2r + 3 alone decide its class, without noise.
+    2r + 2 and 2r + 3 alone decide its class, without noise. There are 2 + 2 · n_regimes features.
 
-    Parameters
-    ----------
-    n_samples : int, default=2000
-        How many rows.
-    n_regimes : int, default=4
-        How many clouds, at least 2. There are 2 + 2 · n_regimes features.
-    shapes : sequence of "circle", "saddle", "wave" or "stripes", default=("circle", "saddle")
-        The boundary between the classes. The clouds take these in turn.
-    gap : float, default=6.0
-        The distance between neighbouring clouds' centres. Below about 4 they overlap.
-    rotated : bool, default=False
-        Turn the whole table at random, so that every feature is a mix of all those above.
-    seed : int, default=0
-        Seeds the rows and the rotation.
+    The clouds take in turn the boundaries named in `shapes`: "circle", "saddle", "wave" or "stripes".
+    Neighbouring clouds' centres are `gap` apart; below about 4 they overlap. `rotated` turns the whole table at
+    random, so that every feature is a mix of all those above.
     """
     if not len(shapes) or not set(shapes) <= set(SHAPES):
         raise ValueError(f"shapes must be a list of names from {list(SHAPES)}; got {shapes!r}.")

@@ -109,19 +109,6 @@ def load(name: str, *, as_frame: bool = False) -> tuple[Any, Any]:
 
     With `as_frame`, they come as a DataFrame and a Series. Sets outside `SHIPPED` are read from the
     folder that LDDMLIB_DATA names, or else downloaded once; failing that, `DataUnavailableError`.
-
-    Parameters
-    ----------
-    name
-        One of `NAMES`.
-    as_frame
-        Whether to return pandas objects, and not arrays.
-
-    Examples
-    --------
-    >>> X, y = load("wine")
-    >>> X.shape
-    (178, 13)
     """
     if name not in NAMES:
         raise ValueError(f"There is no data set called {name!r}. The names are: {', '.join(NAMES)}.")

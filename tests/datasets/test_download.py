@@ -49,9 +49,8 @@ def server(request, monkeypatch, tmp_path):
         monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path)
         monkeypatch.setattr(download, "UCI", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
-        monkeypatch.setitem(
-            download.FILES, "soybean-small.data", (request.param, hashlib.sha256(CONTENT).hexdigest())
-        )
+        monkeypatch.setitem(download.ADDRESSES, "soybean-small.data", request.param)
+        monkeypatch.setitem(download.CHECKSUMS, "soybean-small.data", hashlib.sha256(CONTENT).hexdigest())
         yield server
         server.release.set()
         server.shutdown()
