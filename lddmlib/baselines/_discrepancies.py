@@ -9,12 +9,13 @@ import numpy as np
 from numba import njit
 from numpy import int32, uint32
 
-from lddmlib._neighbours import GAP_TOLERANCE, NORM_TOLERANCE, RELATIVE_TOLERANCE, blocks
+from lddmlib._neighbours import GAP_TOLERANCE, NORM_TOLERANCE, RELATIVE_TOLERANCE, slices
 from lddmlib.arrays import Floats, Ints
 
+BATCH = 96  # probes whose distances one matrix product gives
 TICKS = 2**30  # steps across a feature's range
 SLACK = int(GAP_TOLERANCE * TICKS)
-PADDING = 2**31 - 1  # fills lists up to a multiple of 32, which the vector loops take without a remainder
+PADDING = 2**31 - 1  # fills lists up to a multiple of 16, which the vector loops take without a remainder
 
 
 class Discrepancies:
@@ -22,24 +23,28 @@ class Discrepancies:
 
     def __init__(self, rows: Floats, labels: Ints, K1: int, K2: int, L: int):
         (n, d), ranges = rows.shape, np.ptp(rows, axis=0)
-        self.rows, self.columns, self.labels = rows, np.ascontiguousarray(rows.T), labels.astype(int32)
-        self.sizes = K1, K2, L
+        self.rows, self.squares, self.labels, self.sizes = rows, rows**2, labels.astype(int32), (K1, K2, L)
         shares = (rows - rows.min(axis=0)) / np.where(ranges > 0, ranges, 1)
-        self.ticks = np.ascontiguousarray(np.rint(shares.T * TICKS), dtype=int32)
+        self.ticks = np.pad(np.rint(shares.T * TICKS), [(0, -d % 4), (0, 0)]).astype(int32, order="C")
         # Where each row's K2 nearest, K1 nearest and d strips end. Later passes take these as first guesses.
         self.edges = np.full((n, 2 + d), TICKS // 8, int32)
         self.first_pass = self(np.arange(n), np.zeros(n, int), np.ones((1, d)), self.edges)
 
     def __call__(self, probes: Ints, owners: Ints, weights: Floats, edges: Ints) -> Floats:
         """Return r_f(z) for each probe z and feature f, under the row of `weights` that `owners` names."""
-        (n, d), lengths = self.rows.shape, weights @ self.columns**2
+        (n, d), lengths = self.rows.shape, weights @ self.squares.T
         units = 1 / np.maximum(lengths.mean(axis=1), 1e-300)  # keep the distances within float32's range
-        weights, lengths = weights * units[:, None], lengths * units[:, None]
-        table = np.zeros((len(probes), d))
-        work = np.empty((d, n + 40), int32), np.empty((5, n + 40), int32), np.empty((5, d), int), np.empty(n)
-        for part in blocks(len(probes), 4 * n, at_least=64):
+        weights, lengths = -2 * weights * units[:, None], lengths * units[:, None]
+        table, products = np.zeros((len(probes), d)), np.empty((BATCH, n))
+        work = (
+            np.empty((d + 3, n + 40), int32),
+            np.empty((5, n + 40), int32),
+            np.empty((5, d), int),
+            np.empty(n),
+        )
+        for part in slices(len(probes), BATCH):
             z, owner = probes[part], owners[part]
-            products = (-2 * weights[owner] * self.rows[z]) @ self.columns
+            np.matmul(weights[owner] * self.rows[z], self.rows.T, out=products[: len(z)])
             _fill(table[part], z, owner, products, lengths, self.ticks, self.labels, edges, self.sizes, work)
         return table
 
@@ -62,7 +67,8 @@ def _fill(
     P is the class shares among z's K1 nearest rows. P̄_f is the shares in a strip: of z's K2 nearest rows,
     the L that are closest to z in feature f alone.
     """
-    (d, n), (K1, K2, L), (keys, lists, search, near_distances) = ticks.shape, sizes, work
+    d, n = table.shape[1], len(labels)
+    (K1, K2, L), (keys, lists, search, near_distances) = sizes, work
     near, parts, classes = lists[0], lists[1], lists[2]
     closest, closest_parts = lists[3], lists[4]
     for p in range(len(probes)):
@@ -83,12 +89,7 @@ def _fill(
         )
 
         width = _padded(m)
-        for f in range(d):
-            for i in range(m):
-                keys[f, i] = ticks[f, uint32(near[i])]
-            centre = ticks[f, z]
-            for i in range(width):
-                keys[f, i] = abs(int32(keys[f, i] - centre)) if i < m else int32(PADDING)
+        _measure_gaps(keys, ticks, near, m, z)
         _find_edges(keys, parts, m, L * whole, least, edges[z, 2:], search)
 
         # A class with P = 0 adds its P̄, and all the P̄ sum to 1. So start from 1, and visit only the others.
@@ -103,6 +104,20 @@ def _fill(
                 strip = _strip_share(keys, f, width, parts, classes, j, edges[z, 2 + f], L * whole)
                 if strip > 0:
                     table[p, f] += (share - strip) ** 2 / strip - strip
+
+
+@njit(inline="always")
+def _measure_gaps(gaps: Ints, ticks: Ints, near: Ints, m: int, z: int) -> None:
+    """|x_f − z_f| for the m near rows x, in a row for each feature f."""
+    for f in range(0, len(ticks), 4):  # four features for each look-up of a row
+        for i in range(m):
+            row = uint32(near[i])
+            gaps[f, i], gaps[f + 1, i] = ticks[f, row], ticks[f + 1, row]
+            gaps[f + 2, i], gaps[f + 3, i] = ticks[f + 2, row], ticks[f + 3, row]
+    for f in range(len(ticks)):
+        centre = ticks[f, z]
+        for i in range(_padded(m)):
+            gaps[f, i] = abs(int32(gaps[f, i] - centre)) | (PADDING if int32(i) >= int32(m) else 0)
 
 
 @njit(inline="always")
@@ -183,4 +198,4 @@ def _find_edges(keys: Ints, parts: Ints, m: int, size: int, least: int, edges: I
 
 @njit(inline="always")
 def _padded(length: int) -> int:
-    return -(-length // 32) * 32
+    return -(-length // 16) * 16

@@ -194,8 +194,9 @@ class DANN(PerQueryClassifier):
 
     def _steadied(self, W: Floats) -> Floats:
         """W, shrunk towards its diagonal, plus the ridge."""
-        identity = np.eye(W.shape[2])
-        return W * np.where(identity, 1, 1 - self.shrinkage_) + self.ridge * identity
+        steadied, f = (1 - self.shrinkage_) * W, np.arange(W.shape[2])
+        steadied[:, f, f] = W[:, f, f] + self.ridge
+        return steadied
 
     def _distances(self, queries: Floats, W: Floats, H: Floats) -> tuple[Floats, Floats]:
         """(x − query)ᵀΣ(x − query) for all rows x, and its round-off."""
