@@ -97,16 +97,12 @@ def pairs(marked: Bools) -> tuple[Ints, Ints]:
     return np.divmod(np.flatnonzero(marked), marked.shape[1])
 
 
-def nearest(distances: Floats, k: int, floor: Floats | float = 0.0) -> Ints:
-    """The columns of each row's k smallest distances, of equal ones the leftmost. Each needs k finite values."""
-    return pairs(nearest_shares(distances, k, floor, "first") > 0)[1].reshape(len(distances), k)
-
-
 def class_totals(places: Floats, labels: Ints, n_classes: int) -> Floats:
     """Sum each query's `nearest_shares` by class. `labels` has the class of each column or entry."""
     query, column = pairs(places > 0)
     cells = query * n_classes + np.broadcast_to(labels, places.shape)[query, column]
-    return np.bincount(cells, places[query, column], len(places) * n_classes).reshape(-1, n_classes) * 1.0
+    totals = np.bincount(cells, places[query, column], len(places) * n_classes)
+    return totals.astype(float).reshape(-1, n_classes)
 
 
 def leading_classes(shares: Floats) -> Bools:

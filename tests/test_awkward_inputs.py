@@ -122,16 +122,30 @@ def test_rare_ones_long_tails_and_large_units_are_not_capped():
     LDAMetric().fit(np.column_stack([X, *odd]), y)
 
 
-def test_sixty_correlated_features(estimator, model):
-    if type(estimator).__name__ == "Mahalanobis":
-        pytest.skip("by definition it gives the directions of pure noise as much weight as the others")
+def test_sixty_correlated_features(model):
     signal, labels = make_classification(
         500, 8, n_informative=6, n_redundant=0, class_sep=1.5, random_state=0
     )
     rng = np.random.default_rng(0)
     rows = signal @ rng.normal(size=(8, 60)) + 1.5 * rng.normal(size=(500, 60))
     train, test = (rows[:200], labels[:200]), (rows[200:], labels[200:])
-    assert model.fit(*train).score(*test) >= KNN(1).fit(*train).score(*test) - 0.1
+    assert model.fit(*train).score(*test) >= KNN(3).fit(*train).score(*test) - 0.05
+
+
+def test_few_rows_for_many_features(estimator, model):
+    rng, labels = np.random.default_rng(0), np.arange(300) % 2
+    rows = rng.normal(size=(300, 95)) + 0.8 * np.outer(labels, np.arange(95) < 20)
+    train, test = (rows[:100], labels[:100]), (rows[100:], labels[100:])
+    plain = KNN(1 if isinstance(estimator, KNN) else 3)
+    assert model.fit(*train).score(*test) >= plain.fit(*train).score(*test) - 0.05
+
+
+def test_copies_of_noise_do_not_vouch_for_each_other(model):
+    rng = np.random.default_rng(0)
+    rows, labels = np.tile(rng.normal(size=(100, 4)), (2, 1)), np.tile(rng.permutation(100) % 2, 2)
+    if type(model).__name__ not in ("LDDM", "MetricEnsemble", "LDDMPlus"):
+        pytest.skip("its probabilities are the shares of a few nearest rows, which copies fill")
+    assert model.fit(rows, labels).predict_proba(rng.normal(size=(200, 4))).max(axis=1).mean() < 0.6
 
 
 def few_values(seed, n_values, n_features, n_classes):

@@ -36,16 +36,10 @@ class Discrepancies:
         units = 1 / np.maximum(lengths.mean(axis=1), 1e-300)  # keep the distances within float32's range
         weights, lengths = -2 * weights * units[:, None], lengths * units[:, None]
         table, products = np.zeros((len(probes), d)), np.empty((BATCH, n))
-        work = (
-            np.empty((d + 3, n + 40), int32),
-            np.empty((5, n + 40), int32),
-            np.empty((5, d), int),
-            np.empty(n),
-        )
         for part in slices(len(probes), BATCH):
             z, owner = probes[part], owners[part]
             np.matmul(weights[owner] * self.rows[z], self.rows.T, out=products[: len(z)])
-            _fill(table[part], z, owner, products, lengths, self.ticks, self.labels, edges, self.sizes, work)
+            _fill(table[part], z, owner, products, lengths, self.ticks, self.labels, edges, self.sizes)
         return table
 
 
@@ -60,17 +54,16 @@ def _fill(
     labels: Ints,
     edges: Ints,
     sizes: tuple[int, int, int],
-    work: tuple[Ints, Ints, Ints, Floats],
 ) -> None:
     """r_f(z) = Σ_j (P(j|z) − P̄_f(j|z))² / P̄_f(j|z), over the classes j with P̄_f > 0. Small means relevant.
 
     P is the class shares among z's K1 nearest rows. P̄_f is the shares in a strip: of z's K2 nearest rows,
     the L that are closest to z in feature f alone.
     """
-    d, n = table.shape[1], len(labels)
-    (K1, K2, L), (keys, lists, search, near_distances) = sizes, work
-    near, parts, classes = lists[0], lists[1], lists[2]
-    closest, closest_parts = lists[3], lists[4]
+    d, n, (K1, K2, L) = table.shape[1], len(labels), sizes
+    keys, lists = np.empty((d + 3, n + 24), int32), np.empty((5, n + 24), int32)  # with room for padding
+    search, near_distances = np.empty((5, d), np.int64), np.empty(n)
+    near, parts, classes, voters, votes = lists[0], lists[1], lists[2], lists[3], lists[4]
     for p in range(len(probes)):
         z, distances, length = probes[p], products[p], lengths[owners[p]]
         own, floor = length[z], 2 * NORM_TOLERANCE * length[z] + 1e-30
@@ -84,11 +77,7 @@ def _fill(
             others += classes[i] != labels[z]
         if others == 0:  # both shares are 1, so every discrepancy is 0
             continue
-        m1, whole1, _ = _nearest(
-            near_distances[:m], K1, floor, edges[z, 1:2], keys, search, closest, closest_parts
-        )
-
-        width = _padded(m)
+        m1, whole1, _ = _nearest(near_distances[:m], K1, floor, edges[z, 1:2], keys, search, voters, votes)
         _measure_gaps(keys, ticks, near, m, z)
         _find_edges(keys, parts, m, L * whole, least, edges[z, 2:], search)
 
@@ -96,12 +85,12 @@ def _fill(
         for f in range(d):
             table[p, f] = 1
         for first in range(m1):
-            j, share = classes[closest[first]], 0.0
+            j, share = classes[voters[first]], 0.0
             for i in range(first, m1):
-                if classes[closest[i]] == j:
-                    share, closest_parts[i] = share + closest_parts[i] / (K1 * whole1), 0
+                if classes[voters[i]] == j:
+                    share, votes[i] = share + votes[i] / (K1 * whole1), 0
             for f in range(d if share else 0):
-                strip = _strip_share(keys, f, width, parts, classes, j, edges[z, 2 + f], L * whole)
+                strip = _strip_share(keys[f], m, parts, classes, j, edges[z, 2 + f], L * whole)
                 if strip > 0:
                     table[p, f] += (share - strip) ** 2 / strip - strip
 
@@ -121,14 +110,12 @@ def _measure_gaps(gaps: Ints, ticks: Ints, near: Ints, m: int, z: int) -> None:
 
 
 @njit(inline="always")
-def _strip_share(
-    gaps: Ints, f: int, width: int, parts: Ints, classes: Ints, j: int, edge: int, size: int
-) -> float:
+def _strip_share(gaps: Ints, m: int, parts: Ints, classes: Ints, j: int, edge: int, size: int) -> float:
     """P̄_f(j|z): class j's share of a strip of `size` parts. Rows tied at its edge share the parts left."""
     inside = reached = inside_j = reached_j = int32(0)
     low, high = int32(edge - SLACK), int32(edge + SLACK)
-    for i in range(width):
-        gap, part = gaps[f, i], parts[i]
+    for i in range(_padded(m)):
+        gap, part = gaps[i], parts[i]
         part_j = part if classes[i] == j else int32(0)
         inside, inside_j = int32(inside + part * (gap < low)), int32(inside_j + part_j * (gap < low))
         reached, reached_j = int32(reached + part * (gap <= high)), int32(reached_j + part_j * (gap <= high))
@@ -153,14 +140,16 @@ def _nearest(
     for i in range(n):
         near[found] = i
         found += np.uint64(distances[i] <= high)
-    m, inside = np.int64(found), 0
+    m, inside = int(np.int64(found)), 0
     if m == k:
         return m, 1, 1
     for i in range(m):
         inside += distances[near[i]] < low
+    whole = min(m - inside, 2**30 // k)  # exact, unless so many rows tie that sums would overflow
+    least = -(-whole * (k - inside) // (m - inside))
     for i in range(m):
-        parts[i] = m - inside if distances[near[i]] < low else k - inside
-    return m, m - inside, k - inside
+        parts[i] = whole if distances[near[i]] < low else least
+    return m, whole, least
 
 
 @njit(error_model="numpy")
@@ -176,7 +165,7 @@ def _find_edges(keys: Ints, parts: Ints, m: int, size: int, least: int, edges: I
     while n_waiting:
         left = 0
         for turn in range(n_waiting):
-            f = np.uint64(waiting[turn])
+            f = waiting[turn]
             # As unsigned numbers, differences on the wrong side of the guess wrap round and lose the minimum.
             guess, count, down, up = edges[f], int32(0), uint32(2**32 - 1), uint32(2**32 - 1)
             for i in range(width):

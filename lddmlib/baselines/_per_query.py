@@ -7,15 +7,14 @@ from numpy.typing import ArrayLike
 
 from lddmlib._base import Classifier
 from lddmlib._neighbours import knn_votes
-from lddmlib._validation import check_queries, resolve_size
-from lddmlib.arrays import Floats, Ints, Size
+from lddmlib._validation import cap_wild_cells, check_count, check_queries, check_training_data, resolve_size
+from lddmlib.arrays import Floats, Size
 
 
 class PerQueryClassifier(Classifier):
-    """k-NN under distances that a subclass adapts to each query."""
+    """k-NN under distances that a subclass adapts to each query, in `n_iter` passes."""
 
-    n_neighbors_: int
-    _labels: Ints
+    n_iter: int
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return the class shares among each query's nearest training rows, under that query's metric."""
@@ -27,12 +26,23 @@ class PerQueryClassifier(Classifier):
         queries = check_queries(self, X)
         return self._vote(queries, [resolve_size("n_neighbors", k, len(self._labels)) for k in sizes])
 
+    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> Floats:
+        check_count("n_iter", self.n_iter)
+        rows, self._labels = check_training_data(self, X, y)
+        self.n_neighbors_ = self._count("n_neighbors")
+        return cap_wild_cells(rows)
+
+    def _count(self, name: str, default: int | None = None) -> int:
+        """The setting `name` as a number of rows, at most all of them."""
+        size, n = getattr(self, name), len(self._labels)
+        return min(resolve_size(name, default if size is None else size, n), n)
+
     def _vote(self, queries: Floats, ks: list[int]) -> list[Floats]:
         by_block = [
             knn_votes(distances, self._labels, len(self.classes_), ks, floor)
             for distances, floor in self._adapted_distances(queries)
         ]
-        return [np.vstack(shares) for shares in zip(*by_block, strict=True)]
+        return list(np.concatenate(by_block, axis=1))
 
     def _adapted_distances(self, queries: Floats) -> Iterator[tuple[Floats, Floats]]:
         """Block by block: the squared distances to all training rows, and each query's round-off in them."""

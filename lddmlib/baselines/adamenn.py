@@ -15,14 +15,7 @@ from lddmlib._neighbours import (
     squared_distances,
     weighted_distances,
 )
-from lddmlib._validation import (
-    cap_wild_cells,
-    check_count,
-    check_number,
-    check_one_query,
-    check_training_data,
-    resolve_size,
-)
+from lddmlib._validation import check_number, check_one_query
 from lddmlib.arrays import Floats, Size
 from lddmlib.baselines._discrepancies import Discrepancies
 from lddmlib.baselines._per_query import PerQueryClassifier
@@ -93,11 +86,12 @@ class ADAMENN(PerQueryClassifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Measure every feature's relevance at every row of X, which is all that the first pass needs. Returns self."""
-        check_count("n_iter", self.n_iter)
         check_number("gain", self.gain, 0)
-        rows, self._labels = check_training_data(self, X, y)
-        rows = cap_wild_cells(rows)
-        self._resolve_sizes(len(rows))
+        rows = self._training_rows(X, y)
+        self.K0_ = self._count("K0", max(len(rows) // 10, 20))
+        self.K2_ = self._count("K2", max(15 * len(rows) // 100, 2 * self._count("K1")))
+        self.K1_ = min(self._count("K1"), self.K2_)
+        self.L_ = min(self._count("L", max(self.K2_ // 2, 1)), self.K2_)
         self._centre = bulk_centre(rows)
         self._rows = rows - self._centre
         self._discrepancies = Discrepancies(self._rows, self._labels, self.K1_, self.K2_, self.L_)
@@ -106,17 +100,6 @@ class ADAMENN(PerQueryClassifier):
     def local_metric(self, x: ArrayLike) -> Floats:
         """Return the diagonal (d, d) matrix of the query's feature weights, which sum to 1."""
         return np.diag(self._weights(check_one_query(self, x) - self._centre)[0])
-
-    def _resolve_sizes(self, n: int) -> None:
-        def count(name: str, default: int = 0) -> int:
-            size = getattr(self, name)
-            return min(resolve_size(name, default if size is None and default else size, n), n)
-
-        self.n_neighbors_ = count("n_neighbors")
-        self.K0_ = count("K0", max(n // 10, 20))
-        self.K2_ = count("K2", max(15 * n // 100, 2 * count("K1")))
-        self.K1_ = min(count("K1"), self.K2_)
-        self.L_ = min(count("L", max(self.K2_ // 2, 1)), self.K2_)
 
     def _adapted_distances(self, queries: Floats) -> Iterator[tuple[Floats, Floats]]:
         for part in blocks(len(queries), max(len(self._rows), self.K0_ * self.n_features_in_), at_least=32):

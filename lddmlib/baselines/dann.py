@@ -19,14 +19,7 @@ from lddmlib._neighbours import (
     weighted_distances,
 )
 from lddmlib._resources import refuse_if_too_large
-from lddmlib._validation import (
-    cap_wild_cells,
-    check_count,
-    check_number,
-    check_one_query,
-    check_training_data,
-    resolve_size,
-)
+from lddmlib._validation import check_number, check_one_query
 from lddmlib.arrays import Floats, Ints, Size
 from lddmlib.baselines._dann_kernels import MappedDistances, neighbourhood_scatters
 from lddmlib.baselines._per_query import PerQueryClassifier
@@ -53,11 +46,6 @@ def metric_factors(W: Floats, H: Floats, epsilon: float) -> Floats:
     """
     sphere = np.array([dtrtri(factor, lower=True)[0] for factor in np.linalg.cholesky(W)])
     return np.concatenate([np.sqrt(epsilon) * sphere, H @ sphere.mT @ sphere], axis=1)
-
-
-def mapped_round_off(maps: Floats, queries: Floats) -> Floats:
-    """The error to allow in `mapped_distances`: tiny, since it subtracts before it squares."""
-    return 1e-24 * squared_norms(maps).sum(axis=1) * (1 + squared_norms(queries))
 
 
 def leading_axes(centred: Floats, count: int) -> Floats:
@@ -127,17 +115,12 @@ class DANN(PerQueryClassifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Store the training rows X and their classes y. Returns self."""
-        check_count("n_iter", self.n_iter)
         check_number("epsilon", self.epsilon, 0)
         check_number("ridge", self.ridge, 1e-10)
         if self.diagonal not in (True, False):
             raise ValueError(f"diagonal must be True or False; got {self.diagonal!r}.")
-        rows, self._labels = check_training_data(self, X, y)
-        rows = cap_wild_cells(rows)
-        n = len(rows)
-        size = max(n // 5, 50) if self.neighborhood_size is None else self.neighborhood_size
-        self.neighborhood_size_ = min(resolve_size("neighborhood_size", size, n), n)
-        self.n_neighbors_ = min(resolve_size("n_neighbors", self.n_neighbors, n), n)
+        rows = self._training_rows(X, y)
+        self.neighborhood_size_ = self._count("neighborhood_size", max(len(rows) // 5, 50))
 
         self._varies = np.ptp(rows, axis=0) > 0
         self._varies[0] |= not self._varies.any()  # identical rows keep one axis, which measures nothing
@@ -145,7 +128,7 @@ class DANN(PerQueryClassifier):
         self.shrinkage_ = self._resolve_shrinkage(rows.shape[1])
         self._is_diagonal = self.shrinkage_ == 1
 
-        self._centre, most = bulk_centre(rows), max(n - len(self.classes_), 1)
+        self._centre, most = bulk_centre(rows), max(len(rows) - len(self.classes_), 1)
         rows = rows - self._centre
         is_singular = self.shrinkage_ == 0 and rows.shape[1] > most
         self._axes = leading_axes(rows, most) if is_singular else None
@@ -200,12 +183,13 @@ class DANN(PerQueryClassifier):
 
     def _distances(self, queries: Floats, W: Floats, H: Floats) -> tuple[Floats, Floats]:
         """(x − query)ᵀΣ(x − query) for all rows x, and its round-off."""
-        if not self._is_diagonal:
+        if self._is_diagonal:  # W⁻¹ only weighs the features, so no d × d matrix is needed
+            maps, weights = H / (W + self.ridge)[:, None], self.epsilon / (W + self.ridge)
+        else:
             maps = metric_factors(self._steadied(W), H, self.epsilon)
-            return self._mapped_distances(maps, queries), mapped_round_off(maps, queries)
-        # A diagonal W⁻¹ only weighs the features, so no d × d matrix is needed.
-        maps, weights = H / (W + self.ridge)[:, None], self.epsilon / (W + self.ridge)
-        distances = self._mapped_distances(maps, queries) + weighted_distances(
-            queries, self._standard, weights
-        )
-        return distances, mapped_round_off(maps, queries) + 1e-14 * (weights * queries**2).sum(axis=1)
+        distances = self._mapped_distances(maps, queries)  # it subtracts before it squares, and loses little
+        floor = 1e-24 * squared_norms(maps).sum(axis=1) * (1 + squared_norms(queries))
+        if self._is_diagonal:
+            distances += weighted_distances(queries, self._standard, weights)
+            floor += 1e-14 * (weights * queries**2).sum(axis=1)
+        return distances, floor

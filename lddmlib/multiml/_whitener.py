@@ -24,7 +24,8 @@ class Whitener:
         if isinstance(shrinkage, str):
             # Ledoit and Wolf's estimate suits M, but with few rows M⁻¹ then magnifies the directions of noise.
             least = min(3 * varies.sum() / len(rows), 1) ** 2 if shrinkage == "auto" else 0
-            shrinkage = max(ledoit_wolf(standard[:, varies]), least) if varies.any() else 1.0
+            has_choice = least < 1 and varies.any()
+            shrinkage = max(ledoit_wolf_shrinkage(standard[:, varies]), least) if has_choice else 1
         self.shrinkage = s = max(float(shrinkage), 1e-6)  # copied columns would leave M singular
         self.span = np.linalg.qr(standard.T)[0] if is_wide(rows) else None
         standard = standard if self.span is None else standard @ self.span
@@ -46,13 +47,3 @@ class Whitener:
         inside = self.unit[:, None] * self.span
         outside = (np.diag(self.unit**2) - inside @ inside.T) / self.shrinkage
         return self.map @ metrics[:, :-1, :-1] @ self.map.T + outside
-
-
-def ledoit_wolf(standard: Floats) -> float:
-    """Ledoit and Wolf's estimate for standardised rows. Wide ones give its sums from their n × n products."""
-    if not is_wide(standard):
-        return ledoit_wolf_shrinkage(standard, assume_centered=True)
-    n, d = standard.shape
-    squared_size = np.sum((standard @ standard.T / n) ** 2)
-    noise = (np.mean(squared_norms(standard) ** 2) - squared_size) / n
-    return min(noise / (squared_size - d), 1.0)

@@ -6,7 +6,7 @@ from sklearn.datasets import make_blobs
 from sklearn.neighbors import KNeighborsClassifier
 
 from lddmlib._neighbours import GAP_TOLERANCE, nearest_shares, round_off, squared_distances
-from lddmlib.baselines._discrepancies import Discrepancies
+from lddmlib.baselines._discrepancies import Discrepancies, _nearest
 from lddmlib.baselines.adamenn import ADAMENN
 
 X, y = make_blobs(120, n_features=4, centers=3, cluster_std=5.0, random_state=0)
@@ -80,6 +80,14 @@ def test_compiled_discrepancies_equal_their_definition(n_classes, kind, sizes):
     for guesses in (compiled.edges, 0 * compiled.edges, np.full_like(compiled.edges, 2**31 - 2)):
         found = compiled(probes.ravel(), np.repeat([0, 1], 25), weights, guesses)
         assert_allclose(found, np.vstack(expected), atol=1e-12)
+
+
+def test_shares_do_not_overflow_when_a_hundred_thousand_rows_tie():
+    distances, k = np.repeat([1.0, 2.0], [40_000, 100_000]), 50_000
+    lists, search = np.zeros((3, len(distances)), np.int32), np.zeros((5, 1), int)
+    m, whole, _ = _nearest(distances, k, 0.0, np.zeros(1, np.int32), lists[:1], search, *lists[1:])
+    assert m == len(distances)
+    assert lists[2].sum(dtype=np.int32) / whole == pytest.approx(k, rel=1e-3)
 
 
 def test_no_gain_gives_euclidean_knn():

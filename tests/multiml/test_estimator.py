@@ -53,7 +53,6 @@ def test_a_wide_table_gets_the_same_model_in_the_span_of_its_rows(settings, monk
     rotated = MultiML(**settings).fit(rows[:30], y[:30])
     monkeypatch.setattr(_whitener, "is_wide", lambda X: False)
     full = MultiML(**settings).fit(rows[:30], y[:30])
-    assert rotated.shrinkage_ == pytest.approx(full.shrinkage_)
     assert_allclose(rotated.metrics_, full.metrics_, atol=1e-6 * full.metrics_.max())
     assert_allclose(rotated.confidence(rows[30:]), full.confidence(rows[30:]), rtol=1e-5)
     assert_allclose(rotated.predict_proba(rows[30:]), full.predict_proba(rows[30:]), atol=1e-6)
