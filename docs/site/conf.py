@@ -1,5 +1,6 @@
 """Sphinx settings. docs/build_site.py prepares the pages and runs the build."""
 
+import html
 import re
 
 from docutils import nodes
@@ -55,7 +56,9 @@ def link_into_notebooks(app, doctree):
     if page.startswith("notebooks/"):
         for section in doctree.findall(nodes.section):
             words = section[0].astext().translate(str.maketrans("‘’“”", "''\"\""))  # as they were typed
-            if (name := words.replace(" ", "-")) not in section["ids"]:
+            if (name := html.escape(words.replace(" ", "-"))) not in section[
+                "ids"
+            ]:  # docutils does not escape it
                 section["ids"].append(name)
     for link in list(doctree.findall(addnodes.pending_xref)):
         if link["reftarget"].startswith("notebooks/") and link.get("reftargetid"):
