@@ -31,7 +31,7 @@ def neighbourhoods_figure(
     """
     width = 0.5 + 2.5 * len(metrics)
     canvas, axes = figure(1, len(metrics), height=3.1, width=width, sharex=True, sharey=True, squeeze=False)
-    grid = query + _grid(400) * window / REACH
+    grid = query + _grid(300) * window / REACH
     for ax, (name, metric) in zip(axes.flat, metrics.items(), strict=True):
         stack = metric.reshape(-1, 2, 2)
         per_row = stack[y if len(stack) > 1 else np.zeros_like(y)]
@@ -57,11 +57,11 @@ def boundaries_figure(toy: str, n_train: int = 80, n_noise: int = 0, seed: int =
     """Return a figure of every method's decisions over the plane, with its accuracy on 300 further rows."""
     X, y, results = _decisions(toy, n_train, n_noise, seed)
     n_rows = len(results) // 4 + 1
-    canvas, axes = figure(n_rows, 4, height=2.1 * n_rows, sharex=True, sharey=True)
+    canvas, axes = figure(n_rows, 4, height=1.9 * n_rows, subplot_kw={"xticks": [], "yticks": []})
     for unused in axes.flat[len(results) + 1 :]:
         unused.remove()
     scatter_classes(axes[0, 0], X[:, :2], y, s=10)
-    axes[0, 0].set(title="training rows", aspect="equal")
+    axes[0, 0].set(title="training rows", aspect="equal", xlim=(-REACH, REACH), ylim=(-REACH, REACH))
     for ax, (name, (decisions, accuracy)) in zip(axes.flat[1:], results.items(), strict=False):
         _shade(ax, decisions)
         scatter_classes(ax, X[:, :2], y, s=5)
