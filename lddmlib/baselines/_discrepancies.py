@@ -1,4 +1,4 @@
-"""ADAMENN's r_f(z), compiled: plain NumPy takes over ten times as long.
+"""ADAMENN's r_f(z), compiled: plain NumPy takes five to twelve times as long.
 
 Nearly all the work is finding where the k nearest end. Partial sorts branch on every element. Counting
 the values below a guess does not, and on 32-bit integers the processor counts eight at a time. So distances

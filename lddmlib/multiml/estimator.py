@@ -196,9 +196,8 @@ class MultiML(Classifier):
 
     def _scatters(self, rows: Floats, labels: Ints, P: Floats) -> tuple[Floats, Floats]:
         """The mean (x − μ)(x − μ)ᵀ of Eq. 6 and 7: for μ the own centre, and the rival that is nearest under P."""
-        shares = nearest_shares(
-            self._own_and_rivals(rows, labels, P)[1], 1
-        )  # equally near rivals share a row
+        _, rivals = self._own_and_rivals(rows, labels, P)
+        shares = nearest_shares(rivals, 1)  # equally near rivals share a row
         row, rival = pairs(shares > 0)
         to_own = rows - self._centres[labels]
         to_rival = (rows[row] - self._centres[rival]) * np.sqrt(shares[row, rival, None])
@@ -260,7 +259,7 @@ class MultiML(Classifier):
         return self.classes_[np.vstack(winners)]
 
     def _prepare(self, X: ArrayLike) -> Floats:
-        queries = check_queries(self, X)
+        queries = check_queries(self, X)  # before the whitener is asked for, which an unfitted model lacks
         return self._whitener(queries)
 
     def _confidence(self, queries: Floats) -> Floats:
