@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lddmlib.arrays import Ints
+from lddmlib.arrays import Floats, Ints
 
 
 def deal_in_order(y: Any, shuffled: Ints, n_folds: int) -> Ints:
@@ -12,6 +12,11 @@ def deal_in_order(y: Any, shuffled: Ints, n_folds: int) -> Ints:
     folds = np.empty(len(y), dtype=np.intp)
     folds[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % n_folds
     return folds
+
+
+def deal_rows(y: Ints, n_folds: int, seed: int) -> Ints:
+    """Each row's fold, with the rows in a random order."""
+    return deal_in_order(y, np.random.RandomState(seed).permutation(len(y)), n_folds)
 
 
 def deal_groups(y: Ints, groups: Ints, n_folds: int, seed: int) -> Ints:
@@ -29,3 +34,18 @@ def deal_groups(y: Ints, groups: Ints, n_folds: int, seed: int) -> Ints:
         fold_of[group] = np.lexsort([held.sum(axis=1).round(12), (held @ shares[group]).round(15)])[0]
         held[fold_of[group]] += shares[group]
     return fold_of[groups]
+
+
+def stretches(features: Floats, y: Ints, n_folds: int) -> Ints:
+    """Cut each class into `n_folds` runs of successive rows; run r of class c is numbered c * n_folds + r.
+
+    Each cut moves to the nearest large jump, where one subject is likely to end and the next to begin.
+    """
+    groups = y * n_folds
+    for rows in (np.flatnonzero(y == label) for label in np.unique(y)):
+        jumps, size = np.linalg.norm(np.diff(features[rows], axis=0), axis=1), len(rows) / n_folds
+        for fold in range(1, n_folds):
+            shift = np.abs(np.arange(1, len(rows)) - fold * size)
+            is_large = jumps >= jumps[shift <= max(size / 3, shift.min())].max() / 2
+            groups[rows[1 + np.where(is_large, shift, np.inf).argmin() :]] += 1
+    return groups

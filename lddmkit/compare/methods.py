@@ -1,52 +1,55 @@
-"""The methods on offer, and what is skipped or sampled when a table is large."""
+"""The methods on offer, and how any of them comes to respect subjects and give calibrated probabilities."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
-from sklearn.base import BaseEstimator, clone, is_classifier
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
+from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from lddmkit.compare.options import option
+from lddmkit.compare.ranking import Answers
 from lddmkit.compare.words import name_key, quote, tidy
 from lddmkit.methods import METHODS, joining
+from lddmlib._base import Classifier
+from lddmlib.arrays import Floats, Ints
 
 OFFERED = joining("compare", "compare on request")
 MAX_FOCALS, MIN_FOCALS = 2000, 100
 LDDM_WORK = 5e10  # operations in one fit; a few seconds
-
-
 Methods = str | Sequence[Any] | Mapping[str, Any]
+Estimators = dict[str, Any]
 
 
-def choose(methods: Methods | None) -> tuple[list[str] | None, dict[str, Any]]:
+def choose(methods: Methods | None) -> tuple[list[str] | None, Estimators]:
     """Return the names of the methods on offer that are asked for, and the caller's own estimators."""
     if methods is None:
         return None, {}
-    if isinstance(methods, Mapping):
-        entries = [(tidy(str(name)), entry) for name, entry in methods.items()]
-    else:
-        listed = [methods] if isinstance(methods, str | BaseEstimator) else methods
-        entries = [(entry if isinstance(entry, str) else _name_of(entry), entry) for entry in listed]
+    listed = [methods] if isinstance(methods, str | BaseEstimator) else methods
+    entries = listed.items() if isinstance(listed, Mapping) else [(_name_of(one), one) for one in listed]
+    own = [(tidy(str(name)), entry) for name, entry in entries if not isinstance(entry, str)]
     texts = ",".join(entry for _, entry in entries if isinstance(entry, str))
-    own = [(name, entry) for name, entry in entries if not isinstance(entry, str)]
-    given = [name.strip() for name in texts.split(",") if name.strip()] or ([] if own else [""])
-    chosen = [name for name in OFFERED if name in set(map(resolve, given))]
+    chosen = list(map(resolve, [name for name in texts.split(",") if name.strip()] or ([] if own else [""])))
     taken = {"line", "class", *map(name_key, chosen)}  # the first two head columns of predictions.csv
     for name, entry in own:
         if not isinstance(entry, BaseEstimator) or not is_classifier(entry):
-            raise ValueError(
-                f"Method {quote(name)} is not a scikit-learn classifier, or a pipeline that ends in one."
-            )
+            raise ValueError(f"Method {quote(name)} is not a scikit-learn classifier or pipeline.")
         if name_key(name) in taken:
             raise ValueError(f"The name {quote(name)} is taken. Pass a dict that gives each method its own.")
         taken.add(name_key(name))
     return chosen, {name: clone(entry) for name, entry in own}
 
 
-def resolve(name: str) -> str:
+def resolve(name: str, own: Iterable[str] = ()) -> str:
     """Return the method of this name, whatever its case and punctuation."""
-    known = {_key(offered): offered for offered in OFFERED}
+    known = {_key(offered): offered for offered in (*OFFERED, *own)}
     if _key(name) not in known:
         options = ", ".join(offered.replace(" ", "-") for offered in OFFERED)
         raise ValueError(f"There is no method {quote(name)}. They are: {options}.")
@@ -57,15 +60,12 @@ def _name_of(estimator: Any) -> str:
     return type(estimator[-1] if isinstance(estimator, Pipeline) else estimator).__name__
 
 
-def plan(chosen: list[str] | None, n: int, d: int, seed: int) -> tuple[dict[str, Any], list[str]]:
+def plan(chosen: list[str] | None, n: int, d: int, seed: int, use: str = "") -> tuple[Estimators, list[str]]:
     """The estimators to run on n training rows and d features, and notes on the corners cut."""
-    names, notes = joining("compare") if chosen is None else chosen, []
-    if chosen is None and (slow := [name for name in names if not METHODS[name].is_quick(n, d)]):
-        names = [name for name in names if name not in slow]
-        notes.append(
-            f"Skipped as slow on a table of this size: {', '.join(slow)}. "
-            f"{option('methods')} runs any that it names."
-        )
+    asked = joining("compare") if chosen is None else chosen
+    slow = [name for name in asked if chosen is None and name != use and not METHODS[name].is_quick(n, d)]
+    notes = [f"Skipped as slow, unless {option('methods')} names them: {', '.join(slow)}."] if slow else []
+    names = [name for name in OFFERED if name in (use, *asked) and name not in slow]
     estimators = {name: METHODS[name].classifier() for name in names}
     for estimator in estimators.values():
         estimator.set_params(**{key: seed for key in estimator.get_params() if key.endswith("random_state")})
@@ -80,3 +80,99 @@ def plan(chosen: list[str] | None, n: int, d: int, seed: int) -> tuple[dict[str,
 
 def _key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.replace("+", "plus")).casefold()
+
+
+def fit_with_groups(model: Any, X: Any, y: Any, groups: Ints | None) -> Any:
+    """The groups reach every part that takes them, and every inner cross-validation keeps them whole."""
+    parts = [] if groups is None else [model, *model.get_params().values()]
+    parts = [part for part in parts if isinstance(part, BaseEstimator)]
+    takers = [part for part in parts if has_fit_parameter(part, "groups")]
+    searches = [part for part in parts if "cv" in part.get_params(deep=False)]
+    for search in searches:
+        if isinstance(search.cv, int | KFold | StratifiedKFold | None):
+            n_folds = getattr(search.cv, "n_splits", search.cv or 5)
+            search.cv = StratifiedGroupKFold(min(n_folds, len(np.unique(np.asarray(groups)))))
+    if not takers and not any("Group" in type(search.cv).__name__ for search in searches):
+        return model.fit(X, y)
+    try:
+        with config_context(enable_metadata_routing=True):
+            for taker in takers:
+                taker.set_fit_request(groups=True)
+            return model.fit(X, y, groups=groups)
+    except NotImplementedError:  # AdaBoost refuses routing, but a search over it takes groups without
+        return model.fit(X, y, groups=groups)
+
+
+class Link(NamedTuple):
+    """Platt's scaling, from a method's shares s to probabilities: softmax(a log s + b s + c), with a, b ≥ 0."""
+
+    weights: Floats  # a, b, and c for each class
+    priors: Floats
+    recalibrates: bool  # False leaves the probabilities of a user's own estimator as they are
+    is_balanced: bool
+
+    @classmethod
+    def learn(cls, shares: Floats, y: Ints, recalibrates: bool, is_balanced: bool) -> Self:
+        """Fit to held-out shares. A weak pull towards leaving them alone keeps the weights finite."""
+        truth, terms = np.eye(shares.shape[1])[y], _terms(shares)
+        start = np.r_[1.0, np.zeros(1 + shares.shape[1])]
+
+        def loss(weights: Floats) -> tuple[float, Floats]:
+            logs, pull = log_softmax(terms @ weights[:2] + weights[2:], axis=1), weights - start
+            errors = np.exp(logs) - truth
+            slope = np.r_[np.tensordot(errors, terms), errors.sum(axis=0)]
+            return pull @ pull / 4 - (truth * logs).sum(), pull / 2 + slope
+
+        bounds = [(0, None)] * 2 + [(None, None)] * shares.shape[1]
+        weights = minimize(loss, start, jac=True, bounds=bounds).x
+        return cls(weights, truth.mean(axis=0).clip(1 / len(y)), recalibrates, is_balanced)
+
+    def apply(self, raw: Answers) -> Answers:
+        """Balanced accuracy is highest for the class whose probability is largest relative to its size."""
+        odds = softmax(_terms(raw.probabilities) @ self.weights[:2] + self.weights[2:], axis=1)
+        classes = (odds / self.priors).argmax(axis=1) if self.is_balanced else raw.classes
+        return Answers(classes, odds if self.recalibrates else raw.probabilities)
+
+
+def _terms(shares: Floats) -> Floats:
+    return np.stack([np.log(shares + 1e-4), shares], axis=-1)
+
+
+class Method(ClassifierMixin, BaseEstimator):
+    """A classifier and its `link`. One that `is_own` learns the `labels` themselves.
+
+    The others learn their places, in the order of the table, so that the classes' names cannot break a tie.
+    """
+
+    def __init__(self, estimator: Any, labels: Any, is_own: bool, link: Link | None = None):
+        self.estimator, self.labels, self.is_own, self.link = estimator, labels, is_own, link
+
+    def fit(self, X: Any, y: Any, groups: Ints | None = None) -> Self:
+        self.classes_ = np.sort(self.labels)
+        taught = np.asarray(y) if self.is_own else pd.Index(self.labels).get_indexer(y)
+        self.estimator_ = fit_with_groups(clone(self.estimator), X, taught, groups)
+        return self
+
+    def answers(self, X: Any) -> Answers:
+        """Each row's class and probabilities, in the order of `labels`."""
+        model = self.estimator_
+        if hasattr(model, "predict_proba"):
+            own = model.predict_proba(X)
+        elif hasattr(model, "decision_function"):
+            scores = model.decision_function(X)
+            own = softmax(np.c_[0 * scores, scores] if scores.ndim == 1 else scores, axis=1)
+        else:
+            own = model.predict(X)[:, None] == model.classes_
+        if not np.isfinite(own).all():
+            raise ValueError("its probabilities are not all numbers.")
+        # This project's classifiers always predict their likeliest class, so they need not work twice.
+        classes = model.classes_[own.argmax(axis=1)] if isinstance(model, Classifier) else model.predict(X)
+        place_of = pd.Index(self.labels if self.is_own else range(len(self.labels))).get_indexer
+        raw = Answers(place_of(classes), own @ np.eye(len(self.labels))[place_of(model.classes_)])
+        return self.link.apply(raw) if self.link else raw
+
+    def predict(self, X: Any) -> Any:
+        return self.labels[self.answers(X).classes]
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self.answers(X).probabilities[:, np.argsort(self.labels)]

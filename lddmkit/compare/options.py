@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _FLAGS: ContextVar[dict[str, str] | None] = ContextVar("flags", default=None)
-_ODD_FLAGS = {"out_dir": "--out", "header": "--no-header"}
 _LISTS = {"missing", "ignore", "keep", "categories"}
 
 
 @contextmanager
 def naming_flags(**odd_flags: str) -> Iterator[None]:
     """Within this block, messages are for a user of the command."""
-    token = _FLAGS.set(_ODD_FLAGS | odd_flags)
+    token = _FLAGS.set({"out_dir": "--out", "header": "--no-header"} | odd_flags)
     try:
         yield
     finally:

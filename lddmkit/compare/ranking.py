@@ -1,16 +1,116 @@
-"""From held-out answers to the table of scores, and to a verdict in words."""
+"""From held-out answers to scores, to the test of who is clearly ahead, and to a verdict in words."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
-from lddmkit.compare.metrics import METRICS, Answers, evaluate, is_clearly_ahead
+from lddmkit.analysis.paired import paired_test
 from lddmkit.compare.options import option
 from lddmkit.compare.table import Table
-from lddmkit.compare.words import listing, quote
-from lddmlib.arrays import Ints
+from lddmkit.compare.words import quote
+from lddmlib.arrays import Bools, Floats, Ints
 
+# A score, and each row's part in its sampling error: their squares add up to its variance.
+Measured = tuple[float, Floats]
 OURS = ("Multi-ML", "LDDM", "LDDMPlus")
 IMBALANCE = 4  # the largest class over the smallest
+
+
+class Answers(NamedTuple):
+    """What one method said of each row while it was held out. Classes are numbered from 0."""
+
+    classes: Ints
+    probabilities: Floats
+
+    def of(self, rows: Bools) -> "Answers":
+        return Answers(self.classes[rows], self.probabilities[rows])
+
+
+def _mean(values: Floats, y: Ints, weights: Floats | None = None) -> Measured:
+    """Rows are compared with their own class's mean, since the folds are stratified."""
+    shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
+    of_class = np.bincount(y, values) / np.bincount(y).clip(1)
+    return float(np.average(values, weights=weights)), shares * (values - of_class[y])
+
+
+def accuracy(answers: Answers, y: Ints, sizes: Ints) -> Measured:
+    return _mean(100.0 * (answers.classes == y), y)
+
+
+def balanced_accuracy(answers: Answers, y: Ints, sizes: Ints) -> Measured:
+    """In a fold that lacks a class, each row counts by its class's rarity in the whole table."""
+    own_sizes = np.bincount(y, minlength=len(sizes))
+    return _mean(100.0 * (answers.classes == y), y, 1 / (own_sizes if own_sizes.all() else sizes)[y])
+
+
+def log_loss(answers: Answers, y: Ints, sizes: Ints) -> Measured:
+    return _mean(-np.log(answers.probabilities[np.arange(len(y)), y].clip(np.finfo(float).eps, 1)), y)
+
+
+def auc(answers: Answers, y: Ints, sizes: Ints) -> Measured:
+    """The mean over the classes of the AUC against the rest, with DeLong's sampling error."""
+    present, areas, errors = np.unique(y), [], np.zeros(len(y))
+    if len(present) < 2:
+        return np.nan, errors
+    for label in present:
+        scores, inside = answers.probabilities[:, label].round(12), y == label
+        ranks = stats.rankdata(scores)
+        for side, sign in ((inside, 1), (~inside, -1)):
+            beaten = (ranks[side] - stats.rankdata(scores[side])) / (~side).sum()  # of the other side
+            errors[side] += sign * (beaten - beaten.mean()) / side.sum()
+        areas.append(1 - beaten.mean())  # the rest came last: how seldom they outrank the class
+    return float(np.mean(areas)), errors / len(present)
+
+
+class Metric(NamedTuple):
+    measure: Callable[[Answers, Ints, Ints], Measured]
+    title: str
+    is_percent: bool = False
+    sign: int = 1  # -1 if less is better
+    is_pooled: bool = True  # over all rows at once; if not, the mean over the folds
+
+    def number(self, score: float) -> str:
+        return f"{score:.{1 if self.is_percent else 3}f}"
+
+    def phrase(self, score: float) -> str:
+        return f"{self.title} {self.number(score)}{'%' * self.is_percent}"
+
+
+METRICS = {
+    "accuracy": Metric(accuracy, "accuracy", is_percent=True),
+    "balanced-accuracy": Metric(balanced_accuracy, "balanced accuracy", is_percent=True),
+    "auc": Metric(auc, "AUC", is_pooled=False),  # different folds' models do not share a scale
+    "log-loss": Metric(log_loss, "log-loss", sign=-1),
+}
+
+
+class Result(NamedTuple):
+    score: float
+    by_fold: Floats
+    errors: Floats  # each row's part in the sampling error of the score
+
+
+def evaluate(metric: Metric, answers: Answers, y: Ints, fold_of: Ints) -> Result:
+    """Return a method's score over the table, and fold by fold."""
+    sizes, folds = np.bincount(y), [fold_of == fold for fold in range(fold_of.max() + 1)]
+    by_fold, errors = np.empty(len(folds)), np.empty(len(y))
+    for fold, rows in enumerate(folds):
+        by_fold[fold], errors[rows] = metric.measure(answers.of(rows), y[rows], sizes)
+    if not metric.is_pooled:
+        return Result(by_fold.mean(), by_fold, errors / len(folds))
+    pooled, errors = metric.measure(answers, y, sizes)
+    return Result(pooled, by_fold, errors)
+
+
+def is_clearly_ahead(first: Result, second: Result, sign: int, subjects: Ints) -> bool:
+    """The project's paired test at 5%, whose variance is at least what sampling the subjects implies."""
+    gains = sign * (first.by_fold - second.by_fold)
+    errors = np.bincount(subjects, first.errors - second.errors)
+    effect = paired_test(gains, 1 / (len(gains) - 1), least=float(errors @ errors), n_rows=len(errors))
+    return effect.gain > 0 and effect.p < 0.05
 
 
 def guess(y: Ints) -> Answers:
@@ -21,28 +121,27 @@ def guess(y: Ints) -> Answers:
 
 def rank(answers: dict[str, Answers], y: Ints, fold_of: Ints, subjects: Ints, metric: str) -> pd.DataFrame:
     """Return the scores, best first. Among equals guessing comes first, and this project's methods last."""
-    results = {
-        name: {key: evaluate(each, own, y, fold_of) for key, each in METRICS.items()}
-        for name, own in answers.items()
-    }
-    sign, chosen = METRICS[metric].sign, {name: results[name][metric] for name in answers}
+    sign = METRICS[metric].sign
+    chosen = {name: evaluate(METRICS[metric], own, y, fold_of) for name, own in answers.items()}
     merit = pd.Series({name: round(sign * result.score, 9) for name, result in chosen.items()})
     ranks = merit.rank(method="min", ascending=False).astype(int)
     names = sorted(answers, key=lambda name: (ranks[name], name != "Majority class", name in OURS))
     guessing = evaluate(METRICS[metric], guess(y), y, fold_of)
 
     def row(name: str) -> dict[str, object]:
-        accuracy, own = results[name]["accuracy"], chosen[name]
+        results = {key: evaluate(each, answers[name], y, fold_of) for key, each in METRICS.items()}
+        accuracy, own = results["accuracy"], chosen[name]
+        tested = guessing if name == "Majority class" else own  # one test, so both columns agree on guessing
         return {
             "rank": ranks[name],
             "accuracy": accuracy.score,
             "sd": accuracy.by_fold.std(ddof=1),
-            "balanced_accuracy": results[name]["balanced-accuracy"].score,
-            "clearly_behind": ranks[name] > 1 and is_clearly_ahead(chosen[names[0]], own, sign, subjects),
+            "balanced_accuracy": results["balanced-accuracy"].score,
+            "clearly_behind": ranks[name] > 1 and is_clearly_ahead(chosen[names[0]], tested, sign, subjects),
             **{f"fold_{fold}": score for fold, score in enumerate(accuracy.by_fold, 1)},
-            "auc": results[name]["auc"].score,
-            "log_loss": results[name]["log-loss"].score,
-            "beats_guessing": is_clearly_ahead(own, guessing, sign, subjects),
+            "auc": results["auc"].score,
+            "log_loss": results["log-loss"].score,
+            "beats_guessing": is_clearly_ahead(tested, guessing, sign, subjects),
             "metric": metric,
             "score": own.score,
             "score_sd": own.by_fold.std(ddof=1),
@@ -52,52 +151,29 @@ def rank(answers: dict[str, Answers], y: Ints, fold_of: Ints, subjects: Ints, me
     return pd.DataFrame(map(row, names), pd.Index(names, name="method"))
 
 
-def verdict(
-    table: Table, scores: pd.DataFrame, predictions: pd.DataFrame, metric: str, guessing: float
-) -> str:
-    """Return what the scores allow one to say, with any reason to distrust them first."""
+def verdict(table: Table, scores: pd.DataFrame, said: pd.DataFrame, metric: str, guessing: float) -> str:
+    """Return what the scores allow one to say."""
     sizes, phrase = table.y.value_counts(sort=False), METRICS[metric].phrase
-    best, is_earned = scores.index[0], scores["beats_guessing"].any()
-    sentences = []
-    if not is_earned:
-        always = f"always answering {quote(sizes.idxmax())}"
-        rival = always if METRICS[metric].is_percent else "a guess that ignores the columns"
-        sentences.append(f"Nothing clearly beats {rival} ({phrase(guessing)}).")
-    if sizes.max() >= IMBALANCE * sizes.min():
-        rare = sizes.idxmin()
-        n_found = (predictions[best][table.y == rare] == rare).sum()
-        sentences.append(
-            f"The label is imbalanced: {quote(rare)} has {sizes[rare]:,} of the {len(table.y):,} rows, "
-            f"and {best} finds {f'{n_found:,}' if n_found else 'none'} of them."
-        )
-        if metric == "accuracy":
-            others = f"{option('metric', 'auc')} or {option('metric', 'balanced-accuracy')}"
-            sentences.append(f"Accuracy hardly notices a small class, so try {others}.")
-        elif metric == "balanced-accuracy":
-            sentences.append(
-                "The built-in methods give a small class no extra weight, so a lower threshold on its "
-                f"probability may find far more of it; {option('metric', 'auc')} ranks them over all thresholds."
-            )
-    if table.suspects:
-        sentences.append(
-            f"The scores may be too high: see the CHECK on {listing(map(quote, table.suspects))}."
-        )
-
-    score = phrase(scores["score"].iloc[0])
+    best, score = scores.index[0], phrase(scores["score"].iloc[0])
     first = list(scores.index[scores["rank"] == 1])
     close = [name for name in scores.index[~scores["clearly_behind"]] if name not in first]
-    if len(scores) == 1:
-        sentences.append(f"{best} has {score}.")
-    elif not is_earned:
-        sentences.append(f"No winner can be named; the best score is {score}.")
+    if not scores["beats_guessing"].any():
+        rival = f"always answering {quote(sizes.idxmax())}" if metric == "accuracy" else "guessing"
+        sentences = [f"Nothing clearly beats {rival} ({phrase(guessing)}); the best score is {score}."]
     else:
-        sentences.append(
-            f"{', '.join(first)} {'share first place' if first[1:] else 'comes first'}, with {score}."
-        )
+        place = "share first place" if first[1:] else "comes first"
+        sentences = [f"{', '.join(first)} {place}, with {score}."]
         if not scores["beats_guessing"].iloc[0]:
             sentences.append(f"But {best} does not clearly beat guessing ({phrase(guessing)}).")
         if close:
             sentences.append(f"Not clearly behind: {', '.join(close)}.")
         elif len(first) < len(scores):
             sentences.append("All the others are clearly behind.")
+    if sizes.max() >= IMBALANCE * sizes.min():
+        rare = sizes.idxmin()
+        rows = (table.y == rare).to_numpy()
+        found = f"{best} finds {(said[best][rows] == rare).sum():,} of those rows"
+        sentences.append(f"The label is imbalanced: {quote(rare)} has {table.size_of(rows)}, and {found}.")
+        if metric == "accuracy":
+            sentences.append(f"Accuracy hardly notices it, so try {option('metric', 'balanced-accuracy')}.")
     return " ".join(sentences)

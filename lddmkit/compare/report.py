@@ -1,27 +1,36 @@
-"""Write a comparison out: its tables as CSV files, and one self-contained page."""
+"""Write a comparison out, as CSV files and one page: all of them or none, and never over a user's file."""
 
-import base64
-import io
-import warnings
-from collections.abc import Hashable, Sequence
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import jinja2
-import matplotlib as mpl
 import pandas as pd
-from matplotlib.figure import Figure
 
 from lddmkit.compare.comparison import Comparison, Forecast, Reasons
-from lddmkit.compare.metrics import METRICS
-from lddmkit.compare.outputs import FORECAST, OUTPUTS, check_folder, publish
-from lddmkit.compare.words import inert
-from lddmkit.methods import METHODS, VOTERS
-from lddmkit.plots.comparison import plot_confusion, plot_ranking
+from lddmkit.compare.options import option
+from lddmkit.compare.ranking import METRICS
+from lddmkit.compare.sheets import distinct_names
+from lddmkit.methods import METHODS
+from lddmkit.plots.comparison import as_image, plot_confusion, plot_ranking
 from lddmkit.plots.explanation import effect_ledger, vote_ledger
 from lddmlib import __version__
 
 PHONE_WIDTH = 4.0  # inches
+FORECAST, CHECKSUMS = "new_predictions.csv", ".checksums"
+SIGNS = {  # by which each file is known as ours, whichever release wrote it
+    "scores.csv": "method,rank,accuracy,sd,balanced_accuracy,clearly_behind,",
+    "predictions.csv": "\ufeffline,class,",
+    "probabilities.csv": "\ufeffline,class,fold,",
+    "report.html": r'(?s).*<p class="quiet">Made by lddmlib ',
+    FORECAST: "\ufeffline,prediction,method,",
+    CHECKSUMS: r"(\w{64}\n)+$",
+}
 
 
 def write_report(
@@ -30,105 +39,105 @@ def write_report(
     *,
     forecast: Forecast | None = None,
     reasons: Sequence[Reasons] | None = None,
+    tell: Callable[[str], object] = lambda note: None,
 ) -> Path:
     """Write scores.csv, predictions.csv, probabilities.csv and report.html, and return the report's path.
 
-    Earlier files are replaced all together or not at all, and a file that was read never is.
-
-    Parameters
-    ----------
-    comparison : Comparison
-        From `compare`.
-    out_dir : path
-        The folder, which is made if need be.
-    forecast : Forecast, optional
-        From `comparison.predict`. It is written to new_predictions.csv.
-    reasons : list of Reasons, optional
-        From `comparison.explain`: the predictions that the page explains. By default, the first row's.
+    A `forecast` goes to new_predictions.csv. The page explains `reasons`; by default, the first row.
+    Earlier results are replaced all together or not at all. `tell` hears of any that are set aside.
     """
     folder, table = Path(out_dir).expanduser(), comparison.table
-    sources, names = [table.path], list(OUTPUTS)
+    check_folder(folder, [table.path, forecast.rows.path] if forecast else [table.path], bool(forecast))
+    truth, odds = table.y.rename("class"), comparison.probabilities
+    odds = odds.set_axis(odds.columns.map(": ".join), axis=1)
+    texts = {
+        "scores.csv": comparison.scores.rename(index=_inert).to_csv(float_format="%.4f", lineterminator="\n"),
+        "predictions.csv": _csv(truth, comparison.predictions),
+        "probabilities.csv": _csv(truth, comparison.fold_of.rename("fold"), odds),
+        "report.html": _page(comparison, forecast, reasons),
+    }
     if forecast:
-        sources, names = [*sources, forecast.rows.path], [*names, FORECAST]
-    check_folder(folder, sources, names)
-    truth = table.y.rename("class")
-    probabilities = comparison.probabilities.set_axis(
-        [f"{method}: {label}" for method, label in comparison.probabilities.columns], axis=1
-    )
-    texts = [
-        comparison.scores.rename(index=inert).to_csv(float_format="%.4f", lineterminator="\n"),
-        _csv(truth, comparison.predictions),
-        _csv(truth, comparison.fold_of, probabilities),
-        _page(comparison, forecast, explain_lines(comparison) if reasons is None else reasons),
-    ]
-    if forecast:
-        answers = forecast.classes.to_frame().assign(method=forecast.method)
-        texts.append(_csv(answers, forecast.probabilities.add_prefix("probability: "), forecast.rows.others))
-    publish(folder, dict(zip(names, texts, strict=True)))
+        answers, odds = forecast.classes.to_frame().assign(method=forecast.method), forecast.probabilities
+        texts[FORECAST] = _csv(answers, odds.add_prefix("probability: "), forecast.rows.others)
+    if earlier := publish(folder, texts):
+        tell(f"The earlier results were edited, or are from another release, so they are kept in {earlier}.")
     return folder / "report.html"
 
 
-def explain_lines(
-    comparison: Comparison, lines: Sequence[Hashable | None] = (None,), method: str | None = None
-) -> list[Reasons]:
-    """Return each line's reasons by the method; by default, by the first method and by the one that has voters."""
-    informed = [name for name in comparison.scores.index if name != "Majority class"][:1]
-    methods = [method] if method else dict.fromkeys(filter(None, [*informed, comparison.explainer]))
-    return [comparison.explain(line, name) for line in lines for name in methods]
+def _inert(cell: Any) -> Any:
+    """A leading apostrophe stops a spreadsheet from running a name as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and re.match(r"[=+@]|-(?![0-9]+(\.[0-9]+)?$)", cell) else cell
 
 
 def _csv(*parts: pd.Series | pd.DataFrame) -> str:
-    def safe(cell: Any) -> Any:
-        return inert(cell) if isinstance(cell, str) else cell
-
-    table = pd.concat(parts, axis=1).map(safe).rename(index=safe, columns=safe)
-    return "\ufeff" + table.to_csv(
-        float_format="%.6g", lineterminator="\n"
-    )  # the mark tells Excel it is UTF-8
+    table = pd.concat(parts, axis=1)
+    if not table.columns.is_unique or "line" in table:
+        table.columns = distinct_names(["line", *table.columns], [])[1:]
+    table = table.map(_inert).rename(index=_inert, columns=_inert)
+    return "\ufeff" + table.to_csv(float_format="%.6g", lineterminator="\n")  # the mark tells Excel of UTF-8
 
 
-def _page(comparison: Comparison, forecast: Forecast | None, reasons: Sequence[Reasons]) -> str:
-    table, best = comparison.table, comparison.scores.index[0]
-    figures = {
-        "ranking": plot_ranking(comparison, PHONE_WIDTH),
-        "confusion": plot_confusion(comparison, PHONE_WIDTH),
-    }
-    right = (comparison.predictions[best] == table.y).groupby(table.y, sort=False)
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("lddmkit.compare", "."), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    return templates.get_template("report.html").render(
+def _page(comparison: Comparison, forecast: Forecast | None, reasons: Sequence[Reasons] | None) -> str:
+    y, used = comparison.table.y, forecast.method if forecast else comparison.used
+    return jinja2.Template(Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True).render(
         comparison=comparison,
-        table=table,
         forecast=forecast,
-        best=best,
+        used=used,
         metric=METRICS[comparison.metric],
-        about={name: METHODS[name].summary for name in comparison.scores.index if name not in comparison.own},
-        classes=right.agg(["size", "mean"]),
-        explained=[(each, *_ledgers(each, table.y)) for each in reasons],
-        images={name: _image(figure) for name, figure in figures.items()},
-        k=VOTERS,
+        methods=METHODS,
+        explained=comparison.explain_lines() if reasons is None else reasons,
+        effect_ledger=effect_ledger,
+        vote_ledger=lambda votes: vote_ledger(votes, lambda line: f"line {line} ({y.loc[line]})"),
+        ranking=as_image(plot_ranking(comparison, PHONE_WIDTH)),
+        confusion=as_image(plot_confusion(comparison, PHONE_WIDTH, used)),
         version=__version__,
     )
 
 
-def _ledgers(reasons: Reasons, y: pd.Series) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """The sums by column and by voter, with each step's place along a bar in per cent."""
+def check_folder(folder: Path, sources: list[Path], has_forecast: bool) -> None:
+    """Refuse a folder that cannot take the outputs, or where one would replace a file of the user's."""
+    elsewhere = f"Choose another {option('out_dir')}."
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise ValueError(f"{nearest} is a file, not a folder. {elsewhere}")
+    for target in filter(Path.exists, (folder / name for name in SIGNS if has_forecast or name != FORECAST)):
+        is_read = any(source.exists() and target.samefile(source) for source in sources)
+        if is_read or not _is_ours(target):
+            raise ValueError(f"The results would overwrite your own {target}. {elsewhere}")
+        target.open("r+b").close()  # if it is locked, say so before the long run
 
-    def placed(ledger: pd.DataFrame) -> pd.DataFrame:
-        low = min(ledger["end"].min(), 0)
-        scale = 100 / (max(ledger["end"].max(), 0) - low or 1)
-        left = ledger[["begin", "end"]].min(axis=1) - low
-        return ledger.assign(left=scale * left, width=scale * ledger["amount"].abs())
 
-    votes = reasons.votes and placed(vote_ledger(reasons.votes, lambda line: f"line {line} ({y.loc[line]})"))
-    return placed(effect_ledger(reasons.effects)), votes
+def _is_ours(path: Path) -> bool:
+    return path.is_file() and bool(re.match(SIGNS[path.name], path.read_text("utf-8", "replace")))
 
 
-def _image(figure: Figure) -> str:
-    """SVG with its text left as text, so that the browser's fonts draw names in any script."""
-    image = io.BytesIO()
-    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "lddmlib"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+def publish(folder: Path, texts: dict[str, str]) -> Path | None:
+    """Write the files. Earlier ones that are not exactly as we left them are kept, in the folder returned."""
+    known = (folder / CHECKSUMS).read_text().split() if (folder / CHECKSUMS).exists() else []
+    old = {name: sha256(path.read_bytes()).hexdigest() for name in SIGNS if _is_ours(path := folder / name)}
+    files = {name: text.encode("utf-8", "replace") for name, text in texts.items()}
+    staying = [old[FORECAST]] if FORECAST not in files and old.get(FORECAST) in known else []
+    sums = [sha256(content).hexdigest() for content in files.values()] + staying
+    files[CHECKSUMS] = "\n".join([*sums, ""]).encode()
+    staging, earlier, done = folder / f".writing-{uuid4().hex}", None, []
+    (staging / "old").mkdir(parents=True)
+    try:
+        for name, content in files.items():
+            (staging / name).write_bytes(content)
+        for name in old:
+            shutil.copy2(folder / name, staging / "old")
+        if any(old[name] not in known for name in texts if name in old):
+            earlier = next(path for n in count(1) if not (path := folder / "earlier" / str(n)).exists())
+            shutil.copytree(staging / "old", earlier)
+        for name in files:
+            (staging / name).replace(folder / name)
+            done.append(name)
+    except BaseException:  # such as a file that is open in Excel
+        for name in done:
+            (folder / name).unlink()
+            if name in old:
+                (staging / "old" / name).replace(folder / name)
+        raise
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+    return earlier

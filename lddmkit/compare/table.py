@@ -6,103 +6,66 @@ from pathlib import Path
 
 import pandas as pd
 
-from lddmkit.compare.cells import UNSAVED, UNSAVED_ADVICE
-from lddmkit.compare.checks import find_suspects
-from lddmkit.compare.columns import Column, Reading, as_categories, left_out, marks_shown, read_column
-from lddmkit.compare.identifiers import screen
-from lddmkit.compare.labels import read_labels
-from lddmkit.compare.limits import MAX_CATEGORIES, MAX_COLUMNS, MAX_FEATURES, too_large
-from lddmkit.compare.locate import Grid, from_frame, locate, without_header
-from lddmkit.compare.numerals import MARKS
+from lddmkit.compare import columns as cols
+from lddmkit.compare.coding import MAX_CATEGORIES
+from lddmkit.compare.columns import Column, Reading, left_out
+from lddmkit.compare.leaks import Grouping, find_grouping, gives_away, names_rows, noun_of, score_alone
+from lddmkit.compare.new_rows import Reader, row_index
 from lddmkit.compare.options import option
-from lddmkit.compare.raw import RawColumns
-from lddmkit.compare.sheets import read_sheets
-from lddmkit.compare.words import (
-    SURELY_MISSING,
-    as_text,
-    category_key,
-    count,
-    listing,
-    name_key,
-    on_lines,
-    quote,
-    tidy,
-)
+from lddmkit.compare.sheets import MAX_FEATURES, Grid, Source, read_grid
+from lddmkit.compare.words import as_text, count, listing, name_key, on_lines, quote, tidy
+from lddmlib.arrays import Bools
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A table as `read_table` understood it. Printing it gives the whole account.
+    """A table as `read_table` understood it. Printing it gives the whole account."""
 
-    Attributes
-    ----------
-    X : DataFrame
-        The columns in use, indexed by line of the file, or as the DataFrame was if no index label repeats.
-        Gaps are NaN in numbers and "" in categories.
-    y : Series
-        Each row's class, as text.
-    columns : DataFrame
-        For every column but the label: its `kind`, its count of `missing` cells, and a `detail`.
-    notes : list of str
-        What was skipped, merged or renamed, and the CHECKs about grouped rows and leaks.
-    path : Path
-        The file; "DataFrame" if there was none.
-    origin : str
-        Its separator, or the sheet.
-    groups : Series or None
-        Each row's subject.
-    suspects : list of str
-        The columns that those CHECKs name.
-    typed : DataFrame
-        The text of each cell, in every column but the label.
-    frame : DataFrame or None
-        If a DataFrame was read, its own values where X has read ones.
-    targets : Series
-        The classes as a fitted model gives them back: a DataFrame's own values, or else `y`.
-    reader : RawColumns
-        Reads new rows in the same way.
-    encoding : str
-        As given to `read_table`.
-    label_number : int or None
-        The label's column, if the file has no header.
-    """
+    X: pd.DataFrame  #: The columns in use, by line of the file. Gaps are NaN in numbers, "" in categories.
+    y: pd.Series  #: Each row's class, as text.
+    columns: pd.DataFrame  #: Each other column's `kind`, its count of `missing` cells, and a `detail`.
+    notes: list[str]  #: What was skipped, merged or renamed.
+    changes: list[str]  #: Which rows stay together and which columns leak: why, and how to overrule it.
+    path: Path  #: The file; "DataFrame" if there was none.
+    grouping: Grouping | None
+    typed: pd.DataFrame  # the text of every column but the label
+    frame: pd.DataFrame | None  # a DataFrame's own values, where X has read ones
+    targets: pd.Series  # the classes as a fitted model gives them back: a DataFrame's own values, or else y
+    reader: Reader
 
-    X: pd.DataFrame
-    y: pd.Series
-    columns: pd.DataFrame
-    notes: list[str]
-    path: Path
-    origin: str
-    groups: pd.Series | None
-    suspects: list[str]
-    typed: pd.DataFrame
-    frame: pd.DataFrame | None
-    targets: pd.Series
-    reader: RawColumns
-    encoding: str
-    label_number: int | None
+    @property
+    def groups(self) -> pd.Series | None:
+        """A number for each row, the same for those that share a fold; None if the rows are independent."""
+        return self.grouping and pd.Series(self.grouping.groups, self.y.index, name=self.grouping.column)
+
+    def size_of(self, rows: Bools | slice = slice(None)) -> str:
+        """Such as "32 rows from 9 patients"."""
+        size, grouping = count(len(self.y[rows]), "row"), self.grouping
+        if grouping is None or grouping.noun == "stretch":
+            return size
+        return f"{size} from {count(len(set(grouping.groups[rows])), grouping.noun)}"
 
     def __str__(self) -> str:
-        sizes = self.y.value_counts(sort=False)
-        classes = ", ".join(f"{quote(name)} ({size:,})" for name, size in sizes.items())
-        columns = self.columns
+        classes = (f"{quote(name)} ({size:,})" for name, size in self.y.value_counts(sort=False).items())
+        columns, n_used = self.columns, self.X.shape[1]
         plain = (columns["kind"] == "number") & (columns["detail"] == "") & (columns["missing"] == 0)
         lines = [
-            f"Read {self.path.name} ({self.origin}): {count(len(self.y), 'row')}, "
-            f"{count(self.X.shape[1], 'column')} used, {len(columns) - self.X.shape[1]} left out.",
-            f"  {len(sizes)} classes in {quote(str(self.y.name))}: {classes}",
-            *(f"  {note}" for note in self.notes),
+            f"Read {self.path.name} ({self.reader.grid.origin}): {self.size_of()}, "
+            f"{count(n_used, 'column')} used, {len(columns) - n_used} left out.",
+            f"{self.y.nunique()} classes in {quote(str(self.y.name))}: {', '.join(classes)}",
+            *self.changes,
+            *self.notes,
         ]
         if plain.any():
-            lines.append(f"  Numbers: {listing(map(quote, columns.index[plain]), 30)}")
+            lines.append(f"Numbers: {listing(map(quote, columns.index[plain]), 30)}")
         for name, kind, missing, detail in columns[~plain].itertuples():
             facts = "; ".join(filter(None, [missing and f"{missing:,} missing", detail]))
-            lines.append(f"  {quote(name)}: {kind}" + (f" ({facts})" if facts else ""))
-        return "\n".join(lines)
+            lines.append(f"{quote(name)}: {kind}" + (f" ({facts})" if facts else ""))
+        return "\n  ".join(lines)
 
 
 def read_table(
-    file: str | Path | pd.DataFrame,
+    file: Source,
     label: str | int,
     *,
     sheet: str | None = None,
@@ -115,123 +78,67 @@ def read_table(
     groups: str | None = None,
     header: bool = True,
 ) -> Table:
-    """Read a CSV, TSV or Excel file as people save them; raise ValueError where it is ambiguous.
+    """Read a CSV, TSV or Excel file, or a DataFrame; raise ValueError where it is ambiguous.
 
-    Parameters
-    ----------
-    file : path or DataFrame
-        The table. A DataFrame's cells go through the same rules as a file's.
-    label : str
-        The column that holds the classes, in any letter case.
-    sheet : str, optional
-        By default, the one sheet that has the label.
-    encoding : str, default="utf-8-sig"
-        Of a text file. The default reads UTF-8 with or without a byte-order mark.
-    decimal : "point" or "comma", optional
-        The decimal mark. By default, the one that the file shows.
-    missing : list of str
-        Further values that mark a gap, such as "-999".
-    ignore : list of str
-        Columns to leave out.
-    keep : list of str
-        Columns to use although they look like ids.
-    categories : list of str
-        Columns to read as categories, in which "NA" is a name like any other.
-    groups : str, optional
-        The column that names each row's subject. `compare` then keeps a subject's rows in one fold.
-    header : bool, default=True
-        If False, the file has no row of names, and its columns are called 1, 2, 3 and so on.
-
-    Returns
-    -------
-    Table
+    `label` is the column of classes. The other parameters are the command's options of the same names, and
+    `header=False` is `--no-header`. `groups` names the column of subjects, or is "none" if all rows are
+    independent; by default, the rows that belong together are found.
     """
-    if decimal not in (None, *MARKS):
+    if decimal not in (None, "point", "comma"):
         raise ValueError(f'decimal must be "point" or "comma"; got {decimal!r}.')
-    label, missing = tidy(str(label)), _texts(missing)
-    path, grid = read_grid(file, label, sheet, encoding, header)
-    if not isinstance(groups, str | int | None):
-        raise ValueError(f"groups must be the name of a column; got {type(groups).__name__}.")
-    subject = [] if groups is None else [groups]
+    missing = _texts(missing)
+    grid = read_grid(file, tidy(str(label)), sheet, encoding, header, spare=len(_texts(ignore)))
+    is_free = name_key(str(groups)) == "none" and "none" not in map(name_key, grid.names)
+    subject = [] if groups is None or is_free else [groups]
     wishes = _wishes(grid, ignore=ignore, keep=keep, categories=categories, groups=subject)
+    kept, notes = [name for name, wish in wishes.items() if wish == "keep"], list(grid.notes)
+    labels = cols.read_labels(grid, missing, notes)
+    lines, cells = list(labels), zip(*(row.cells for row in grid.rows if row.line in labels), strict=True)
+    columns = [Column(name, list(own), lines, missing) for name, own in zip(grid.names, cells, strict=True)]
+    name, index = columns.pop(grid.label).name, row_index(file, lines)
+    columns = [c for c in columns if c.name not in grid.unnamed or set(c.cells) != {""}]
     if isinstance(file, pd.DataFrame):
         kinds = zip(grid.names, file.dtypes, strict=True)
-        wishes = {
-            name: "categories" for name, kind in kinds if isinstance(kind, pd.CategoricalDtype)
-        } | wishes
-    if len(grid.names) == 1:
-        raise ValueError(
-            f"The table has no column besides {quote(label)}, so there is nothing to learn from."
-        )
-    if len(grid.names) - len(grid.unnamed) - len(wishes) > MAX_COLUMNS:
-        raise _too_wide(count(len(grid.names), "column"))
-    notes = list(grid.notes)
-    labels = read_labels(grid.rows, grid.label, grid.names[grid.label], missing, notes)
-    rows, lines = [row.cells for row in grid.rows if row.line in labels], list(labels)
-    columns = [
-        Column(name, list(cells), lines, missing)
-        for place, (name, cells) in enumerate(zip(grid.names, zip(*rows, strict=True), strict=True))
-        if place != grid.label and (name not in grid.unnamed or any(cell != "" for cell in cells))
-    ]
-    usual_marks = marks_shown([column for column in columns if wishes.get(column.name, "keep") == "keep"])
-    readings = {c.name: _read(c, grid, wishes.get(c.name), decimal, usual_marks) for c in columns}
-    used = {name: reading for name, reading in readings.items() if reading.kind != "left out"}
+        wishes = {name: "categories" for name, kind in kinds if kind == "category"} | wishes
+    mark = cols.mark_shown([c for c in columns if wishes.get(c.name, "keep") == "keep"])
+    readings = {c.name: _read(c, grid, wishes.get(c.name), decimal, mark) for c in columns}
+    X = pd.DataFrame({name: each.values for name, each in readings.items() if each.kind != "left out"}, index)
+    if (width := coded_width(X)) > MAX_FEATURES:
+        raise ValueError(f"The table has {width:,} features, with categories; the limit is {MAX_FEATURES}.")
+    y = targets = pd.Series(list(labels.values()), index, name=name)
+    typed = pd.DataFrame({column.name: list(map(as_text, column.cells)) for column in columns}, index)
 
-    index = row_index(file, lines)
-    X = pd.DataFrame({name: reading.values for name, reading in used.items()}, index)
-    y = targets = pd.Series(list(labels.values()), index, name=grid.names[grid.label])
-    _check_width(X, readings)
-    frame = None
+    classes, changes = pd.factorize(y)[0], []
+    leaks = [name for name in X if name not in kept and gives_away(X[name], classes, len(y))]
+    grouping = next((_as_asked(column) for column in columns if wishes.get(column.name) == "groups"), None)
+    if groups is None:
+        grouping = find_grouping(X.drop(columns=leaks), typed.drop(columns=kept), classes)
+    if grouping and grouping.evidence:
+        overrule = f"{option('groups', 'none')} deals the rows one by one"
+        changes.append(f"{grouping.how} stay in one fold. {grouping.evidence} {overrule}.")
+        if grouping.column:
+            readings[grouping.column] = left_out("it names the groups")
+    n_subjects = len(y) if grouping is None or grouping.noun == "stretch" else grouping.groups.max() + 1
+    for name in leaks:  # again, since a trait of a few subjects may go with their classes by chance
+        if readings[name].kind != "left out" and (how := gives_away(X[name], classes, n_subjects)):
+            readings[name] = left_out(f"{how}; {option('keep')} uses it")
+            changes.append(
+                f"{quote(name)} is left out, since {how}: alone it scores {score_alone(X[name], classes):.1f}%. "
+                f"If it is known before the label is, {option('keep', name)} uses it."
+            )
+    used = {name: each._replace(values=None) for name, each in readings.items() if each.kind != "left out"}
+    if not used:
+        reasons = listing(f"{quote(name)} ({each.detail})" for name, each in readings.items())
+        raise ValueError(f"No column is left to learn from. Left out: {reasons or 'none'}.")
+    X, frame = X[list(used)], None
     if isinstance(file, pd.DataFrame):
         frame = file.iloc[lines, [grid.names.index(name) for name in used]].set_axis(index)
         given = pd.Series(file.iloc[lines, grid.label].tolist(), index, name=y.name)
         targets = y.map(given.groupby(y).first()) if given.map(type).nunique() == 1 else y
-    typed = pd.DataFrame({column.name: list(map(as_text, column.cells)) for column in columns}, index)
-    subjects = next((_subjects(c, index) for c in columns if wishes.get(c.name) == "groups"), None)
-    if copies := int(X.assign(**{"": y}).duplicated().sum()):
-        notes.append(
-            f"Rows that equal an earlier row: {copies:,}. If they are copies, the scores are too high."
-        )
-    checks = find_suspects(X, typed, y, subjects is not None)
-    account = pd.DataFrame(
-        [(reading.kind, reading.missing, reading.detail) for reading in readings.values()],
-        pd.Index(list(readings), name="column"),
-        ["kind", "missing", "detail"],
-    )
-    return Table(
-        X,
-        y,
-        account,
-        [*notes, *checks.values()],
-        path,
-        grid.sheet.origin,
-        groups=subjects,
-        suspects=list(checks),
-        typed=typed,
-        frame=frame,
-        targets=targets,
-        reader=RawColumns({name: reading.rule for name, reading in used.items()}, missing),
-        encoding=encoding,
-        label_number=None if header else grid.label + 1,
-    )
-
-
-def read_grid(
-    file: str | Path | pd.DataFrame, column: str, sheet: str | None, encoding: str, header: bool
-) -> tuple[Path, Grid]:
-    """Return the source's path, and the cells of the table in it that has `column`."""
-    if isinstance(file, pd.DataFrame):
-        return Path("DataFrame"), from_frame(file, column)
-    path = Path(file).expanduser()
-    sheets = read_sheets(path, column if header else None, encoding, sheet)
-    return path, (locate if header else without_header)(sheets, column)
-
-
-def row_index(file: str | Path | pd.DataFrame, lines: list[int]) -> pd.Index:
-    """Return the lines of a file; or a DataFrame's own index there, if it tells the rows apart."""
-    if isinstance(file, pd.DataFrame) and file.index.is_unique and file.index.nlevels == 1:
-        return file.index[lines].rename("line")
-    return pd.Index(lines, name="line")
+    facts = [(name, each.kind, each.missing, each.detail) for name, each in readings.items()]
+    account = pd.DataFrame(facts, columns=["column", "kind", "missing", "detail"]).set_index("column")
+    reader = Reader(used, X, kept, missing, decimal, mark, grid._replace(rows=[]), encoding, header)
+    return Table(X, y, account, notes, changes, grid.path, grouping, typed, frame, targets, reader)
 
 
 def coded_width(X: pd.DataFrame) -> int:
@@ -240,11 +147,11 @@ def coded_width(X: pd.DataFrame) -> int:
     return X.shape[1] - text.shape[1] + sum(min(text[name].nunique(), MAX_CATEGORIES) for name in text)
 
 
-def _texts(values: Sequence[str]) -> list[str]:
+def _texts(values: Sequence[str | int]) -> list[str]:
     return [tidy(str(value)) for value in ([values] if isinstance(values, str | int | float) else values)]
 
 
-def _wishes(grid: Grid, **options: Sequence[str]) -> dict[str, str]:
+def _wishes(grid: Grid, **options: Sequence[str | int]) -> dict[str, str]:
     """The option, if any, that names each column."""
     names = {name_key(name): name for place, name in enumerate(grid.names) if place != grid.label}
     wishes: dict[str, str] = {}
@@ -252,56 +159,32 @@ def _wishes(grid: Grid, **options: Sequence[str]) -> dict[str, str]:
         for name in _texts(given):
             if name_key(name) not in names:
                 known = listing(map(quote, names.values()), 60)
-                raise ValueError(
-                    f"{option(wish)} names {quote(name)}, but the columns besides the label are {known}."
-                )
+                raise ValueError(f"{option(wish)} names {quote(name)}, but the other columns are {known}.")
             if (other := wishes.setdefault(names[name_key(name)], wish)) != wish:
                 raise ValueError(f"{quote(name)} is named in both {option(other)} and {option(wish)}.")
     return wishes
 
 
-def _subjects(column: Column, index: pd.Index) -> pd.Series:
-    keys = {cell: category_key(as_text(cell)) for cell in column.without(SURELY_MISSING | {UNSAVED})}
-    if blank := [line for line, cell in zip(column.lines, column.cells, strict=True) if cell not in keys]:
-        raise ValueError(
-            f"{option('groups')} needs a subject in every row, but {quote(column.name)} has none on "
-            f"{on_lines(blank)}. Fill it in, or remove those rows."
-        )
-    return pd.Series([keys[cell] for cell in column.cells], index, name=column.name)
+def _as_asked(column: Column) -> Grouping:
+    keys, name = column.categories(), column.name
+    if blank := [line for line, key in zip(column.lines, keys, strict=True) if not key]:
+        raise ValueError(f"Every row needs a subject, but {quote(name)} has none on {on_lines(blank)}.")
+    noun = noun_of(name) or "group"
+    return Grouping(f"Rows with the same {quote(name)}", noun, pd.factorize(keys)[0], name)
 
 
-def _read(column: Column, grid: Grid, wish: str | None, decimal: str | None, marks: set[str]) -> Reading:
-    is_unnamed = column.name in grid.unnamed
-    if wish == "ignore":
-        return left_out("as asked")
-    if wish == "groups":
-        return left_out("it names the groups")
-    if UNSAVED in column.present:
-        return left_out(f"CHECK: {UNSAVED_ADVICE}")
+def _read(column: Column, grid: Grid, wish: str | None, decimal: str | None, mark: str | None) -> Reading:
+    if wish in ("ignore", "groups"):
+        return left_out("as asked" if wish == "ignore" else "it names the groups")
     if wish == "categories":
-        return as_categories(column, SURELY_MISSING)
+        return cols.as_categories(column)
+    is_unnamed = column.name in grid.unnamed
     if wish is None and is_unnamed and 2 * column.present.total() < len(column.cells):
         return left_out("no name, and mostly empty")
-    # Where commas part the cells, a bare 1.234 is a decimal. A quoted "1,234" could still be either.
-    if not marks and grid.sheet.separator == "," and not any("," in str(cell) for cell in column.numbers):
-        marks = {"point"}
-    reading = read_column(column, decimal, min(marks) if len(marks) == 1 else None)
+    reading = cols.read_column(column, decimal, mark or column.plain_mark(grid.separator), wish == "keep")
     if wish == "keep":
-        return as_categories(column) if reading.kind == "left out" else reading
-    if reading.kind == "number":
-        return screen(reading, column.name, is_unnamed, len(grid.rows) - len(column.cells))
+        return cols.as_categories(column) if reading.kind == "left out" else reading
+    name, n_skipped = "unnamed" if is_unnamed else column.name, len(grid.rows) - len(column.cells)
+    if reading.kind == "number" and (why := names_rows(reading.values, name, n_skipped)):
+        return left_out(f"{why}; {option('keep')} uses it")
     return reading
-
-
-def _check_width(X: pd.DataFrame, readings: dict[str, Reading]) -> None:
-    if X.empty:
-        reasons = listing(f"{quote(name)} ({reading.detail})" for name, reading in readings.items())
-        raise ValueError(f"No column is left to learn from. Left out: {reasons}.")
-    if (width := coded_width(X)) > MAX_FEATURES:
-        raise _too_wide(f"{width:,} features, counting each category")
-
-
-def _too_wide(what: str) -> ValueError:
-    return too_large(
-        what, f"{MAX_FEATURES} features", f"Remove some columns, or name them in {option('ignore')}."
-    )

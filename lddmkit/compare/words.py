@@ -1,28 +1,15 @@
 """The user's text: how it is tidied, compared, and quoted in messages."""
 
+import math
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import pandas as pd
 
 Cell = str | float  # a workbook's numbers stay numbers, so that their decimal mark is never in doubt
-
-# Marks that always mean "no value", and marks that may also name a category, such as NA for North America.
-SURELY_MISSING = {
-    "",
-    "?",
-    "nan",
-    "n/a",
-    "<na>",
-    "\\n",
-    "#n/a",
-    "#div/0!",
-    "#value!",
-    "#ref!",
-    "#num!",
-    "#name?",
-}
-MAYBE_MISSING = {"na", "n.a.", "null", "none", "missing", "unknown", "-", "--", "–", "—", "."}
 
 _PLAIN = {
     **dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " "),  # control characters
@@ -39,6 +26,16 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+def as_cell(value: Any) -> Cell:
+    """Return a workbook's or a DataFrame's value as a number or as tidy text; a gap is ""."""
+    if isinstance(value, str):
+        return tidy(value)
+    is_long_code = isinstance(value, Integral) and abs(int(value)) >= 10**15  # a float would lose its end
+    if isinstance(value, Real) and not isinstance(value, bool) and not is_long_code:
+        return float(value) if math.isfinite(value) else ""
+    return "" if pd.isna(value) is True else tidy(str(value))
+
+
 def as_text(cell: Cell) -> str:
     return cell if isinstance(cell, str) else f"{cell + 0.0:.15g}"
 
@@ -48,33 +45,19 @@ def name_key(name: Cell) -> str:
     return tidy(as_text(name)).casefold()
 
 
+def name_words(name: str) -> list[str]:
+    """The words of a name such as "PatientID" or "visit_no"."""
+    return re.findall(r"[^\W_]+|[#№]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()) or [""]
+
+
 def category_key(text: str) -> str:
-    """Make "Yes", "yes." and "1.0", "1" equal. Short codes keep their case: "Aa" and "AA" may differ."""
-    if re.fullmatch(r"[+-]?\d+(\.0+|,00?)?", text):
+    """Make "Yes", "yes." and "1.0", "1" equal. Codes keep their form: "Aa" is not "AA", nor "017" "17"."""
+    if re.fullmatch(r"[+-]?(0|[1-9]\d*)(\.0*|,00?)?", text):
         return str(int(re.split(r"[.,]", text)[0]))
     if re.fullmatch(r"[+-]?\d+[.,]\d+", text):
         return text.replace(",", ".")
-    word = text.removesuffix(".") or text
+    word = re.sub(r"(?<=\D)\.$", "", text)
     return word.casefold() if len(word) > 2 or word.casefold() == "no" else word
-
-
-def spellings(texts: Iterable[str]) -> dict[str, list[str]]:
-    """Each category's key, with the ways in which it is written, commonest first."""
-    found: dict[str, list[str]] = {}
-    for text, _ in Counter(texts).most_common():
-        found.setdefault(category_key(text), []).append(text)
-    return found
-
-
-def merged(found: dict[str, list[str]]) -> str:
-    """Say which spellings were taken as one; empty if there are none."""
-    return listing((" = ".join(map(quote, ways)) for ways in found.values() if len(ways) > 1), 4)
-
-
-def inert(text: str) -> str:
-    """A leading apostrophe stops a spreadsheet from running a name as a formula."""
-    is_formula = text.startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-[0-9]+(\.[0-9]+)?", text)
-    return f"'{text}" if is_formula else text
 
 
 def quote(cell: Cell) -> str:

@@ -40,7 +40,8 @@ def read_with(rows, save):
 
     def read_with(values, name="extra", delimiter=",", **options):
         cells = [name, *(list(values) * 36)[:36]]
-        wider = [[*row, cell] for row, cell in zip(rows, cells, strict=True)]
+        mixed = [rows[0], *(rows[1 + n] for n in np.random.default_rng(0).permutation(36)[::-1])]
+        wider = [[*row, cell] for row, cell in zip(mixed, cells, strict=True)]
         return read_table(save(wider, delimiter=delimiter), options.pop("label", "kind"), **options)
 
     return read_with

@@ -58,14 +58,14 @@ def test_numbers_never_quietly_become_text(cells, message, read_with):
 
 
 def test_own_missing_marks(read_with):
-    assert '`missing=["-999"]`' in str(read_with([1.5, 2.5, -999.0]))
+    assert read_with(["2.5."] + [2.5, 3.25] * 18, missing=["2.5."]).columns["missing"]["extra"] == 1
     assert read_with([1.5, 2.5, -999.0, "n.d."], missing=["-999", "N.D."]).columns["missing"]["extra"] == 18
 
 
 @pytest.mark.parametrize(
     ("name", "cells", "kind", "detail"),
     [
-        ("doors", [2, 3, 4, "5more"], "category", "CHECK"),
+        ("doors", [2, 3, 4, "5more"], "category", "5more"),
         ("pain", ["None", "mild", "Mild "], "category", '"mild" = "Mild"'),
         ("flag", [1, ""], "category", "1 value"),
         ("town", [f"town {n}" for n in "abcdefghijklmnopqrstuvwxyz"], "left out", "free text"),
@@ -73,18 +73,26 @@ def test_own_missing_marks(read_with):
         ("blank", [""], "left out", "empty"),
         ("seen", ["01/02/2024", "3 Feb 2024", "2024-02-05 10:30"], "left out", "dates"),
         ("visit_date", [45300, 45310], "left out", "dates"),
-        ("patient_id", SHUFFLED // 1.2, "left out", "an id"),
+        ("sales to date", SHUFFLED * 300 + 30000, "number", ""),
+        ("ref", [f"{500 + 3 * n}{'' if n % 4 else 'B'}" for n in SHUFFLED], "left out", "ids"),
+        ("degree", ["10th", "1st-4th", "none", "doctor"], "category", "4 values"),
+        ("zip", ["0420", "420", "815", "9"], "category", "4 values"),
+        ("score", [1, 2, 5, 99], "number", "99 is taken for a gap"),
+        ("age", [18, 40, 71, 99], "number", ""),
+        ("patient_id", SHUFFLED // 1.05, "left out", "an id"),
         ("income", SHUFFLED * 731 + 9000, "number", ""),
         ("acid", SHUFFLED * 7, "number", ""),
-        ("body mass index", SHUFFLED * 2 + 15, "number", "CHECK"),
-        ("year", range(1980, 2016), "number", "CHECK"),
-        ("store id", [1, 2, 3, 4], "number", "CHECK"),
+        ("body mass index", SHUFFLED * 2 + 15, "number", ""),
+        ("year", range(1980, 2016), "number", ""),
+        ("store id", [1, 2, 3, 4], "number", ""),
     ],
 )
 def test_kinds(name, cells, kind, detail, read_with):
     table = read_with(cells, name)
     assert table.columns["kind"][name] == kind
     assert detail in table.columns["detail"][name]
+    assert "CHECK" not in str(table)
+    assert bool(detail) == bool(table.columns["detail"][name])
     assert (name in table.X) == (kind != "left out")
 
 
@@ -105,7 +113,9 @@ def test_repeated_names_are_both_used(read_with):
         (["None", "mild", "?"], {"None": 12, "mild": 12}, "12 rows with no class"),
         (["1", "1.0", "2", "NA"], {"1": 18, "2": 9}, '"1" = "1.0"'),
         (["yes", " Yes", "no"], {"yes": 24, "no": 12}, '"yes" = "Yes"'),
-        (["AA", "Aa", "aa"], {"AA": 12, "Aa": 12, "aa": 12}, "letter case"),
+        (["AA", "Aa", "aa"], {"AA": 12, "Aa": 12, "aa": 12}, "3 classes"),
+        (["007", "7", "8"], {"007": 12, "7": 12, "8": 12}, "3 classes"),
+        (["a", "#NULL!", "b"], {"a": 12, "b": 12}, "12 rows with no class"),
         (["+", "-"], {"+": 18, "-": 18}, '"-" (18)'),
         (["a", "b"] * 17 + ["a", "odd"], {"a": 18, "b": 17}, '"odd" (line 37)'),
         (["extra", "plain"], {"extra": 18, "plain": 18}, "36 rows"),

@@ -43,7 +43,7 @@ def test_names_stay_text_and_runs_repeat(rows, save, run, tmp_path, capsys):
         (lambda r: r, ["--methods", "magic"], "LDDM, LDDMPlus"),
         (lambda r: r, ["--ignore", "height"], '"height"'),
         (lambda r: r, ["--folds", "1"], "folds"),
-        (lambda r: r, ["--groups", "colour"], "--folds is 5, but the table has only 3 groups"),
+        (lambda r: r, ["--groups", "colour"], "--folds is 5, but the table has only 36 rows from 3 groups"),
         (lambda r: r, ["--groups", "width"], "none on line 6"),
         (lambda r: r, ["--metric", "auc", "--folds", "30"], "Lower --folds"),
         (lambda r: r, ["--explain", "1"], "from 2 to 37"),
@@ -57,7 +57,7 @@ def test_names_stay_text_and_runs_repeat(rows, save, run, tmp_path, capsys):
         (lambda r: r[:1], [], "no rows"),
         (lambda r: r[:8], [], "at least 10"),
         (lambda r: [[*row, row[3]] for row in r], [], "Several columns"),
-        (lambda r: [r[0], *r[1:] * 1500], [], "limit is 50,000"),
+        (lambda r: [r[0], *r[1:] * 1400], [], "limit is 50,000"),
         (lambda r: [[row[3], *[row[1]] * 301] for row in r], [], "limit is 300"),
     ],
 )
@@ -90,32 +90,56 @@ def test_a_failure_leaves_earlier_results(rows, save, run, tmp_path, monkeypatch
     def fail(figure):
         raise MemoryError
 
-    monkeypatch.setattr(report, "_image", fail)
+    monkeypatch.setattr(report, "as_image", fail)
     assert run(save(rows), "--methods", "SVM") == 2
     assert contents(tmp_path / "out") == before
 
 
-@pytest.mark.parametrize("locked", ["scores.csv", "predictions.csv", "report.html"])
+@pytest.fixture
+def quick(rows, save, run, monkeypatch):
+    monkeypatch.setattr(report, "_page", lambda *parts: '<p class="quiet">Made by lddmlib 0.1')
+    return lambda *options: run(save(rows), "--methods", "kNN", "--folds", "2", *options)
+
+
 @pytest.mark.parametrize("step", ["open", "replace"])
-def test_a_locked_file_leaves_all_earlier_results(
-    locked, step, rows, save, run, tmp_path, monkeypatch, capsys
-):
-    (tmp_path / "out").mkdir()
-    for name in ("scores.csv", "predictions.csv", "report.html"):  # as an earlier release left them
-        (tmp_path / "out" / name).write_text(f"old {name}")
-    before, works = contents(tmp_path / "out"), getattr(Path, step)
+def test_a_locked_file_leaves_all_earlier_results(step, quick, tmp_path, monkeypatch, capsys):
+    assert quick() == 0
+    before, works, locked = contents(tmp_path / "out"), getattr(Path, step), tmp_path / "out" / "report.html"
 
     def refuse(path, *args, **options):
-        if tmp_path / "out" / locked in (path, *args):
-            raise PermissionError(13, "Permission denied")
+        if locked in (path, *args):
+            raise PermissionError(13, "Permission denied", str(locked))
         return works(path, *args, **options)
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, step, refuse)
-        patch.setattr(report, "_page", lambda *parts: "new")
-        assert run(save(rows), "--methods", "kNN", "--folds", "2") == 2
-    assert f"{locked} cannot be replaced" in capsys.readouterr().err
+        assert quick("--seed", "1") == 2
+    assert "report.html" in capsys.readouterr().err
     assert contents(tmp_path / "out") == before
+
+
+@pytest.mark.parametrize("name", ["scores.csv", "predictions.csv", "report.html", "new_predictions.csv"])
+def test_a_users_file_is_never_replaced(name, quick, tmp_path, capsys):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / name).write_text("line,mine")
+    assert quick("--predict", tmp_path / "table.csv") == 2
+    assert name in capsys.readouterr().err
+    assert contents(tmp_path / "out") == {name: b"line,mine"}
+
+
+@pytest.mark.parametrize("change", ["edited", "from an earlier release"])
+def test_results_that_are_not_as_we_left_them_are_kept(change, quick, tmp_path, capsys):
+    out = tmp_path / "out"
+    assert quick() == quick("--seed", "1") == 0
+    assert not (out / "earlier").exists()
+    if change == "edited":
+        (out / "predictions.csv").write_bytes((out / "predictions.csv").read_bytes() + b"my remark")
+    else:
+        (out / ".checksums").unlink()
+    before = contents(out)
+    assert quick() == 0
+    assert contents(out / "earlier" / "1") == before
+    assert "are kept in" in capsys.readouterr().out
 
 
 def test_the_first_releases_files_and_columns_keep_their_meaning(rows, save, run, tmp_path):

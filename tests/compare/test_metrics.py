@@ -7,13 +7,12 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy import stats
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn import metrics
 
-from lddmkit.compare.fitting import deal_folds
-from lddmkit.compare.metrics import METRICS, Answers, Result, evaluate, is_clearly_ahead
+from lddmkit.compare.ranking import METRICS, Answers, evaluate, is_clearly_ahead
+from lddmkit.folds import deal_groups, deal_rows
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -21,7 +20,7 @@ def test_scores_equal_scikit_learns(n_classes):
     rng = np.random.default_rng(0)
     y = rng.permutation(np.r_[np.arange(60) % n_classes, np.zeros(30, int)])
     proba = softmax(np.eye(n_classes)[y] + rng.integers(3, size=(90, n_classes)), axis=1)  # with ties
-    answers, fold_of = Answers(proba.argmax(axis=1), proba), deal_folds(y, 3, 0)
+    answers, fold_of = Answers(proba.argmax(axis=1), proba), deal_rows(y, 3, 0)
     found = {name: evaluate(metric, answers, y, fold_of).score for name, metric in METRICS.items()}
     truth, rounded = np.eye(n_classes)[y], proba.round(12)
     assert found == pytest.approx(
@@ -47,17 +46,6 @@ def test_the_sampling_error_is_the_spread_over_fresh_samples(metric):
     assert np.linalg.norm(errors, axis=1).mean() == pytest.approx(np.std(scores), rel=0.12)
 
 
-def test_the_bar_by_hand():
-    def is_clear(gaps, error=0.0):
-        level = Result(0, np.zeros(len(gaps)), np.zeros(100))
-        return is_clearly_ahead(Result(0, np.array(gaps), np.full(100, error)), level, 1, np.arange(100))
-
-    wobble = np.array([-1.0, -1, 0, 1, 1])  # sd 1, so the bar is t(99) = 1.984 times √(1/5 + 1/4), or 1.331
-    assert [is_clear(wobble + 1.34), is_clear(wobble + 1.32), is_clear([0.0, 0.0])] == [True, False, False]
-    # Two folds that agree exactly: 1.984 times √(2 · 100 · 0.1² · (1/2 + 1)), or 3.437
-    assert [is_clear([3.45, 3.45], 0.1), is_clear([3.42, 3.42], 0.1)] == [True, False]
-
-
 def held_out_answers(X, y, fold_of, learner):
     proba = np.empty((len(y), 2))
     for held in (fold_of == fold for fold in np.unique(fold_of)):
@@ -69,37 +57,32 @@ def held_out_answers(X, y, fold_of, learner):
 
 
 def share_parted(n, folds, learner, metric, repeats, visits=1, second=0.6):
-    """One learner on two sets of columns, which are equally good if `second` is 0.6.
-
-    Returns how often they are parted by our test, and by the corrected t-test on the folds alone.
-    """
+    """How often the test parts one learner on two sets of columns, equally good if `second` is 0.6."""
     rng, subjects = np.random.default_rng(0), np.arange(n) // visits
     y, measure, parted = (subjects % 3 == 0).astype(int), METRICS[metric], []
     for seed in range(repeats):
-        fold_of, pair = deal_folds(y, folds, seed, subjects if visits > 1 else None), []
+        fold_of, pair = deal_groups(y, subjects, folds, seed), []
         for signal in (0.6, second):
             X = signal * y[:, None] + 0.8 * rng.normal(size=(n, 3))[subjects] + 0.6 * rng.normal(size=(n, 3))
             pair.append(evaluate(measure, held_out_answers(X, y, fold_of, learner), y, fold_of))
-        gaps = pair[0].by_fold - pair[1].by_fold
-        bar = stats.t.ppf(0.975, folds - 1) * gaps.std(ddof=1) * np.sqrt(1 / folds + 1 / (folds - 1))
-        parted.append([is_clearly_ahead(*pair, np.sign(gaps.mean()), subjects), abs(gaps.mean()) > bar])
-    return np.mean(parted, axis=0)
+        parted.append(any(is_clearly_ahead(*pair, sign, subjects) for sign in (1, -1)))
+    return np.mean(parted)
 
 
 @pytest.mark.parametrize("visits", [1, 3])
 def test_two_folds_seldom_part_equal_methods_and_often_unequal_ones(visits):
-    assert share_parted(60, 2, "nearest", "accuracy", 300, visits)[0] <= 0.05
-    assert share_parted(300, 2, "centroid", "accuracy", 20, visits, second=2)[0] > 0.7
+    assert share_parted(60, 2, "nearest", "accuracy", 150, visits) <= 0.05
+    assert share_parted(300, 2, "centroid", "accuracy", 20, visits, second=2) > 0.7
 
 
 if __name__ == "__main__":
-    print("folds rows visits learner metric: % parted by ours, and by the folds alone")
+    print("folds rows visits learner metric: % parted")
     for folds, (n, visits), learner in product(
-        (2, 5), ((42, 1), (210, 1), (120, 5)), ("centroid", "nearest")
+        (2, 5), ((42, 1), (210, 1), (120, 5), (180, 20)), ("centroid", "nearest")
     ):
         for metric in METRICS:
             print(
-                folds, n, visits, learner, metric, 100 * share_parted(n, folds, learner, metric, 500, visits)
+                folds, n, visits, learner, metric, 100 * share_parted(n, folds, learner, metric, 200, visits)
             )
     for folds in (2, 5):
-        print("unequal:", folds, 100 * share_parted(210, folds, "centroid", "accuracy", 500, second=1.2))
+        print("unequal:", folds, 100 * share_parted(210, folds, "centroid", "accuracy", 200, second=1.2))

@@ -1,8 +1,9 @@
 """Files that are easy to misread."""
 
-import tracemalloc
+import zipfile
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from lddmkit.compare import compare, read_table
@@ -15,8 +16,8 @@ def test_an_id_of_numbers_and_codes_is_left_out(read_with):
     assert '"extra": left out (ids' in str(table)
 
 
-def test_na_is_a_name_in_a_column_of_categories(read_with):
-    assert read_with(["NA", "SA", "", "EU"], categories=["extra"]).X["extra"].tolist()[:3] == ["NA", "SA", ""]
+def test_na_is_a_name_in_a_column_of_text(read_with):
+    assert read_with(["NA", "SA", "", "EU"]).X["extra"].tolist()[:3] == ["NA", "SA", ""]
 
 
 @pytest.mark.parametrize("cells", [["1st", "2nd", "3rd", "Crew"], ["4WD", "2WD", "front", "rear"]])
@@ -80,29 +81,73 @@ def test_a_merged_value_holds_for_all_its_rows(sheet, read):
 def test_formulas_without_saved_values(sheet, read):
     for line in range(1, 38):
         sheet[f"E{line}"] = f"=B{line}>900" if line > 1 else "dear"
-    assert "formulas with no saved values; open the workbook" in read().columns["detail"]["dear"]
-    with pytest.raises(ValueError, match="no saved values"):
-        read("dear")
+    assert "formulas that were never worked out" in read().columns["detail"]["dear"]
 
 
-def test_what_is_hidden(sheet, read):
+def test_a_visible_sheet_is_preferred(sheet, read):
     sheet.parent.copy_worksheet(sheet).sheet_state = "hidden"
-    sheet.row_dimensions[7].hidden = True
-    sheet.column_dimensions.group("A", "B", hidden=True)
-    table = read()
-    assert (table.origin, table.X.shape) == ('sheet "Sheet"', (36, 3))
-    assert [note.split(": ")[1] for note in table.notes] == ["line 7.", "A, B."]
-    assert read(sheet="Sheet Copy").notes == ["The sheet is hidden."]
+    assert '(sheet "Sheet"): 36 rows' in str(read())
+    assert '(sheet "Sheet Copy"): 36 rows' in str(read(sheet="Sheet Copy"))
 
 
-def test_far_off_rows_are_read_and_stray_cells_cost_nothing(sheet, read):
-    sheet.move_range("A30:D37", rows=900_000)
-    sheet["XFD2"] = sheet["B70000"] = " "
-    sheet["XFC3"] = "ask Ann"
-    tracemalloc.start()
-    try:
-        table, peak = read(), tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert (table.X.shape, table.y.index[-1]) == ((36, 3), 900_037)
-    assert peak < 30e6
+def test_far_off_cells(sheet, read):
+    sheet.move_range("A30:D37", rows=500)
+    sheet["AZZ3"] = "ask Ann"
+    assert (read().X.shape, read().y.index[-1]) == ((36, 3), 537)
+    sheet["XFC900000"] = "too far"
+    with pytest.raises(ValueError, match="Copy the table alone"):
+        read()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"</fills>", b"<fill/></fills>"),
+        (b"schemas.openxmlformats.org/spreadsheetml/2006", b"purl.oclc.org/ooxml/spreadsheetml"),  # Strict
+        (b">oak<", b">oak_x000D_<"),
+    ],
+)
+def test_workbooks_as_other_programs_write_them(old, new, read, tmp_path):
+    before = read()
+    with zipfile.ZipFile(tmp_path / "book.xlsx") as plain, zipfile.ZipFile(tmp_path / "odd.xls", "w") as odd:
+        assert any(old in plain.read(name) for name in plain.namelist())
+        for name in plain.namelist():
+            odd.writestr(name, plain.read(name).replace(old, new, 1))
+    after = read_table(tmp_path / "odd.xls", "kind")
+    assert after.X.equals(before.X)
+    assert after.y.equals(before.y)
+
+
+@pytest.mark.parametrize("separator", ["\t", ","])
+def test_stray_quotes_lose_no_row_and_true_ones_still_span_lines(separator, tmp_path):
+    notes = {4: '"roughly', 15: '6"', 20: '"two\nlines"', 29: '"open'}
+    lines = [f"{n % 7}.5|{'ab'[n % 2]}|{notes.get(n, 'fine')}" for n in range(30)]
+    (tmp_path / "t.txt").write_text("\n".join(["w|kind|note", *lines]).replace("|", separator))
+    table = read_table(tmp_path / "t.txt", "kind")
+    assert table.X["note"].tolist() == [
+        notes.get(n, "fine").replace('"two\nlines"', "two lines") for n in range(30)
+    ]
+
+
+def test_a_header_without_a_cell_for_the_rows_names(rows, save):
+    table = read_table(save([rows[0], *([f"tree{n}", *row] for n, row in enumerate(rows[1:]))]), "kind")
+    assert table.X.equals(read_table(save(rows), "kind").X)
+
+
+def test_a_padded_header_costs_nothing(rows, save):
+    assert read_table(save([rows[0] + [""] * 30_000, *rows[1:]]), "kind").X.shape == (36, 3)
+
+
+@pytest.mark.parametrize("width", [400, 3000])
+def test_a_wide_table_is_refused_by_its_first_rows(width, save):
+    body = [[n % 2, *range(n, n + width)] for n in range(201)]
+    path = save([["kind", *map("c{}".format, range(width))], *body])
+    path.write_text(path.read_text() + '1,"this line would be refused\n2\n')
+    with pytest.raises(ValueError, match="the limit is 300"):
+        read_table(path, "kind")
+
+
+def test_ten_classes_have_counts():
+    rows = pd.DataFrame({"w": range(100, 0, -1), "kind": list("abcdefghij") * 10})
+    figure = plot_confusion(compare(rows, ["kNN"], label="kind", folds=2), width=4)
+    assert sum(int(text.get_text()) for text in figure.axes[0].texts) == 100

@@ -66,7 +66,8 @@ def test_text_forms(form, rows, save):
     changed, how = FORMS[form](rows)
     path = save(changed, "changed.csv", **how)
     assert_holds(read_table(path, "kind"), rows)
-    assert scores(path) == scores(save(rows))
+    if form in ("capitals", "columns reversed", "id"):  # the others leave the very same table
+        assert scores(path) == scores(save(rows))
 
 
 def workbook(path, **sheets):
@@ -86,7 +87,8 @@ def test_workbook_with_the_table_tucked_away(rows, save, tmp_path):
     )
     table = read_table(path, "kind")
     assert_holds(table, rows)
-    assert (table.origin, table.y.index[0]) == ('sheet "Data"', 5)
+    assert 'sheet "Data"' in str(table)
+    assert table.y.index[0] == 5
     assert scores(path) == scores(save(rows))
 
 
@@ -110,7 +112,7 @@ def test_other_encodings_need_the_flag(encoding, rows, save):
 def test_an_open_quote_does_not_swallow_rows(rows, save):
     path = save([[*row[:2], row[3]] for row in rows])
     lines = path.read_text().splitlines()
-    path.write_text("\n".join([*lines[:30], '1,2,"oak', *lines[30:]]))
+    path.write_text("\n".join([*lines[:30], '1,"2', *lines[30:]]))
     with pytest.raises(ValueError, match=r"Line 31 .*quote"):
         read_table(path, "kind")
 

@@ -58,7 +58,7 @@ def test_own_estimators_are_the_ones_that_run(frame):
         ({"mine": LinearRegression()}, {}, "not a scikit-learn classifier"),
         ([DummyClassifier(), DummyClassifier()], {}, "is taken"),
         (["kNN"], {"metric": "f1"}, '"log-loss"'),
-        (["kNN"], {"groups": np.arange(36)}, "name of a column"),
+        (["kNN"], {"groups": np.arange(36)}, "the other columns are"),
         (["kNN"], {"label": None}, "label="),
     ],
 )
@@ -87,7 +87,7 @@ def test_the_pipeline_takes_raw_columns_and_pickles(method, frame):
 def test_predict_reads_a_file_saved_another_way(rows, save, run, tmp_path, capsys):
     new = [
         ["This year"],
-        ["COLOUR", "tag", "Price", "width"],
+        ["COLOUR", "method", "Price", "width"],
         ["RED", "=A1", "1.234,5", "2,5"],
         ["teal", "b", "900", ""],
     ]
@@ -97,14 +97,33 @@ def test_predict_reads_a_file_saved_another_way(rows, save, run, tmp_path, capsy
     said = capsys.readouterr().out
     assert all(part in said for part in ('"teal" on line 4', '"width" has gaps', '"400" on line 5', "line 6"))
     written = pd.read_csv(tmp_path / "out" / "new_predictions.csv", index_col="line")
-    assert written["tag"].to_dict() == {3: "'=A1", 4: "b", 5: "c"}
+    assert written["method (2)"].to_dict() == {3: "'=A1", 4: "b", 5: "c"}
     plain = pd.DataFrame(
         {"width": [2.5, None, 400], "price": [1234.5, 900, 900], "colour": ["red", "teal", ""]}
     )
-    model = compare(read_table(save(rows), "kind"), ["logistic-regression"], folds=2).fit()
+    model = compare(read_table(save(rows), "kind"), ["logistic-regression"]).fit()
     np.testing.assert_allclose(written.filter(like="probability"), model.predict_proba(plain), atol=1e-6)
     assert written["prediction"].tolist() == model.predict(plain).tolist()
-    assert "colour = teal" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert all(part in page for part in ("colour = teal", "Where Logistic regression goes", ">=A1<"))
+    assert page.index("in the table&#39;s unit?") < page.index('class="verdict"')
+    assert "Logistic regression" in (tmp_path / "out" / "scores.csv").read_text()
+
+
+def test_new_rows_take_no_decimal_mark_from_a_table_that_shows_none(save):
+    path = save([["pay", "kind"], *([900 * n, "ab"[n % 2]] for n in range(5, 35))])
+    new = save([["pay", "who"], ["12.000", "Ann"], ["-999", "Bo"]], "new.csv", delimiter=";")
+    with pytest.raises(ValueError, match=r"ambiguous.*decimal"):
+        read_table(path, "kind").reader.read(new)
+    np.testing.assert_equal(
+        read_table(path, "kind", decimal="comma").reader.read(new).X["pay"].values, [12000, np.nan]
+    )
+
+
+def test_a_smaller_unit_is_noticed_and_the_tables_own_rows_are_not(frame):
+    reader = read_table(frame, "kind").reader
+    assert "CHECK" in reader.read(frame.assign(price=frame["price"] / 1000)[:1]).notes[0]
+    assert not any("CHECK" in note for note in reader.read(frame).notes)
 
 
 def test_predictions_from_an_earlier_run_are_pointed_out(rows, save, run, tmp_path, capsys):
