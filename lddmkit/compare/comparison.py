@@ -249,8 +249,7 @@ def compare(
             raw.classes[~rows], raw.probabilities[~rows] = link.apply(raw.of(~rows))
         return raw, [*links]
 
-    for name in (bar := tqdm(estimators, unit="method", disable=not progress, delay=2, leave=False)):
-        bar.set_description(name)
+    for name in tqdm(estimators, unit="method", disable=not progress, delay=2, leave=False):
         try:
             with warnings.catch_warnings(record=True, action="always") as caught, threadpool_limits(1):
                 answers[name], links[name] = score(name, fold_of, subjects)
@@ -263,7 +262,7 @@ def compare(
         raise ValueError(" ".join(failures))
     scores = rank(answers, y, fold_of, np.arange(len(y)) if subjects is None else subjects, metric)
     said = pd.DataFrame({name: classes[answers[name].classes] for name in scores.index}, index)
-    odds = {name: pd.DataFrame(answers[name].probabilities, index, classes) for name in scores.index}
+    shares = {name: pd.DataFrame(answers[name].probabilities, index, classes) for name in scores.index}
     guessing, changes = evaluate(METRICS[metric], guess(y), y, fold_of).score, list(table.changes)
     informed = scores.index.drop("Majority class", errors="ignore")
     if table.grouping and table.grouping.evidence and len(informed):
@@ -272,9 +271,9 @@ def compare(
             other = evaluate(METRICS[metric], score(name, shuffled, None)[0], y, shuffled).score
         changes[0] += f" {name} would then get {phrase(other)}, in place of {phrase(scores['score'][name])}."
     text = "\n".join([verdict(table, scores, said, metric, guessing), *changes, *failures])
-    tables = (scores, said, pd.concat(odds, axis=1, names=["method", "class"]), pd.Series(fold_of + 1, index))
-    settings = guessing, str(use or scores.index[0]), metric, folds, seed
-    return Comparison(table, *tables, text, notes + failures, *settings, own, links, subjects)
+    odds = pd.concat(shares, axis=1, names=["method", "class"])
+    results = table, scores, said, odds, pd.Series(fold_of + 1, index), text, notes + failures, guessing
+    return Comparison(*results, use or scores.index[0], metric, folds, seed, own, links, subjects)
 
 
 def _deal(table: Table, y: Ints, folds: int, seed: int, metric: str) -> tuple[Ints, Ints | None, list[str]]:

@@ -37,17 +37,17 @@ def names_rows(column: Floats, name: str, n_skipped: int) -> str:
     values, words = column[~np.isnan(column)], name_words(name)
     if (values % 1).any():
         return ""
-    n_distinct = len(np.unique(values))
-    is_unique = n_distinct == len(column)
+    is_unique = len(set(values)) == len(column)
     is_unbroken = is_unique and np.ptp(values) < len(values) + n_skipped
     if is_unbroken and (np.diff(values) > 0).all() and 0 <= values[0] <= 1 + n_skipped:
         return "it numbers the rows"
-    is_id = ID_WORDS & {words[0], words[-1]} and 2 * n_distinct > len(values)
+    is_id = ID_WORDS & {words[0], words[-1]} and 2 * len(set(values)) > len(values)
     is_index = words[0] in ("unnamed", "rownames") and is_unique
     if is_id or is_index or (words[-1] in COUNTER_WORDS and is_unbroken):
         return "an id"
     is_dated = {"date", "timestamp", "datetime"} & set(words) and ("to", "date") not in pairwise(words)
-    return "dates written as numbers" if is_dated and values.min() >= 10_000 else ""  # day numbers since 1927
+    are_days = 36526 <= values.min() <= 49310 and np.ptp(values) < 2000  # as days, the years 2000-2034
+    return "dates written as numbers" if are_days or (is_dated and values.min() >= 10_000) else ""
 
 
 def gives_away(column: pd.Series, y: Ints, n_subjects: int) -> str:
@@ -165,14 +165,15 @@ def _probe(distances: Floats, tested: Ints, groups: Ints, y: Ints) -> tuple[floa
 
 def _by_column(X: pd.DataFrame, typed: pd.DataFrame, y: Ints) -> Iterator[Grouping]:
     for name in sorted(typed.columns, key=str.casefold):
-        text, noun = typed[name], noun_of(name)
-        is_amount = name in X and pd.api.types.is_numeric_dtype(X[name])
-        is_code = not is_amount or noun or is_count(X[name].dropna().unique())
-        if _could_be_subjects(groups := _numbered(text), y, 3 if noun else FEWEST):
+        text, noun, groups = typed[name], noun_of(name), _numbered(typed[name])
+        is_amount, sizes = name in X and pd.api.types.is_numeric_dtype(X[name]), np.bincount(groups)
+        is_even = sizes.max() <= 3 * np.median(sizes)  # as subjects are, and counts such as 0, 1, 2 are not
+        is_code = not is_amount or noun or (is_even and is_count(X[name].dropna().unique()))
+        if _could_be_subjects(groups, y, 3 if noun else FEWEST):
             # Many values, each with its own class: names of subjects, or a trait such as their height.
-            is_nested = MAX_CATEGORIES < len(set(groups * len(y) + y)) == groups.max() + 1 <= len(y) / 2
+            is_nested = MAX_CATEGORIES < len(set(groups * len(y) + y)) == len(sizes) <= len(y) / 2
             sign = "Each name has one class." if is_nested and not text.map(is_number).any() else ""
-            sign = "Its name is that of a subject." if noun and groups.max() + 1 >= FEWEST else sign
+            sign = "Its name is that of a subject." if noun and len(sizes) >= FEWEST else sign
             if is_code or is_nested:
                 how = f"Rows with the same {quote(name)}"
                 yield Grouping(how, noun or "group", groups, name if is_code else "", sign)

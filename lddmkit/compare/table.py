@@ -114,7 +114,7 @@ def read_table(
     if groups is None:
         grouping = find_grouping(X.drop(columns=leaks), typed.drop(columns=kept), classes)
     if grouping and grouping.evidence:
-        overrule = f"{option('groups', 'none')} deals the rows one by one"
+        overrule = f"To deal the rows one by one, pass {option('groups', 'none')}"
         changes.append(f"{grouping.how} stay in one fold. {grouping.evidence} {overrule}.")
         if grouping.column:
             readings[grouping.column] = left_out("it names the groups")

@@ -72,6 +72,7 @@ def test_own_missing_marks(read_with):
         ("same", [3], "left out", "same in every row"),
         ("blank", [""], "left out", "empty"),
         ("seen", ["01/02/2024", "3 Feb 2024", "2024-02-05 10:30"], "left out", "dates"),
+        ("seen", [45300, 45310, 45700], "left out", "dates"),
         ("visit_date", [45300, 45310], "left out", "dates"),
         ("sales to date", SHUFFLED * 300 + 30000, "number", ""),
         ("ref", [f"{500 + 3 * n}{'' if n % 4 else 'B'}" for n in SHUFFLED], "left out", "ids"),

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import load_digits
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
@@ -101,6 +102,7 @@ def shipped(name):
 
 
 DESIGN = np.array(list(product(range(4), repeat=4)))
+DIGITS = load_digits()
 SIZES = np.sort(noise(150))[:, None] + noise(150, 4) / 10
 CLEAN = {
     "survey": survey,
@@ -109,6 +111,9 @@ CLEAN = {
     "sorted by size": lambda: frame(SIZES, SIZES[:, 0] > SIZES[:, 1]).sort_values("v2"),
     "sorted by categories": lambda: (
         survey().assign(v4=noise(600, seed=2)).sort_values(["v0", "v1", "v2", "v3"])
+    ),
+    "pixels": lambda: (
+        frame(DIGITS.data[::4], DIGITS.target[::4]).pipe(shuffled).loc[:, lambda t: t.std() > 0]
     ),
     "well apart": lambda: frame(noise(100, 2) + 9 * (np.arange(100) % 2)[:, None], np.arange(100) % 2),
     "three kinds of customer": lambda: survey().assign(customer=list("abc") * 200),
