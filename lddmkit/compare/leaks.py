@@ -181,8 +181,8 @@ def _by_column(X: pd.DataFrame, typed: pd.DataFrame, y: Ints) -> Iterator[Groupi
             for _ in range(2):  # "P7_left_2" has two stems
                 text = text.map(lambda cell: STEM.sub("", cell))
                 how = f"Rows whose {quote(name)} has the same stem, such as {quote(text.iloc[0])},"
-                if _could_be_subjects(groups := _numbered(text), y, FEWEST):
-                    yield Grouping(how, "subject", groups)
+                if _could_be_subjects(stems := _numbered(text), y, FEWEST) and stems.max() < groups.max():
+                    yield Grouping(how, "subject", stems, name)
 
 
 def _numbered(text: pd.Series) -> Ints:
