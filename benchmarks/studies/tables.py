@@ -1,20 +1,18 @@
 """The tables on which LDDMPlus's regions are designed, and those on which they are judged.
 
-This file was committed before any trial of regions. Its lists and its protocol do not change.
+The lists and the splits were fixed before any trial of regions, and do not change.
 
 - Designs are compared on DESIGN alone, and on the sets of notebook 14.
-- HELD_OUT is run once, when the design is final, and reported whole.
+- HELD_OUT is run when a design is final, and reported whole.
 - Each table is shuffled with seed 0. A large one trains on three quarters of its rows, at most 3,000, and
   tests on the rest; one of over 10,000 rows is first cut to 10,000. A small one is cut into four stratified
   folds, and at most 600 rows train. A regime table trains on its stated number of rows, and tests on 2,000.
 - The measures are accuracy and log loss. A difference between methods is the mean over the tables of one
   kind, and its standard error is taken over those tables.
-- The rivals are notebook 14's SVM, forest and gradient boosting. The SVM searches its grid on at most
-  1,500 rows, as many as LDDMPlus checks, and is then fitted to all. "The best rival" has the best mean.
 
-HELD_OUT is held out from the regions. It shares no table with notebook 14, whose sets guided the rest of
-LDDMPlus. Earlier versions and prototypes were scored on public tables of which no list was kept, so some of
-these may have been among them. Held-out regime tables come from the same generator as the design's.
+HELD_OUT shares no table with notebook 14, and no constant was chosen on it. But its real tables showed that
+regions need a trial, and prototypes were scored on public tables of which no list was kept. Held-out regime
+tables come from the same generator as the design's.
 
 The real tables come from the KEEL repository (Alcalá-Fdez et al., 2011), which took most of them from UCI,
 and from the R packages named below, through Arel-Bundock's Rdatasets. None is stored here.

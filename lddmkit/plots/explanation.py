@@ -23,17 +23,7 @@ SIDES = {"for": COLOURS[0], "against": COLOURS[1], "sum": GREY}
 def plot_explanation(explanation: Explanation, effects: Effects | None = None) -> Figure:
     """Show the top scores, how the votes for and against add up to the winner's lead, and the features.
 
-    Parameters
-    ----------
-    explanation : Explanation
-        From a model's `explain`.
-    effects : Effects, optional
-        From `weigh_features`, for the same model and row. With it, each feature is shown with its
-        direction; without it, with its share in what the voters' metrics rely on.
-
-    Returns
-    -------
-    Figure
+    Given `effects` from `weigh_features`, each feature has a direction; otherwise, only a share.
     """
     canvas, only = figure(height=5.4)
     only.remove()
@@ -45,12 +35,10 @@ def plot_explanation(explanation: Explanation, effects: Effects | None = None) -
     canvas.suptitle(f"Predicted {', ahead of '.join(names[:2])}", parse_math=False)
 
     short = dict(zip(explanation.scores.index, shorten(explanation.scores.index, 14), strict=True))
-    _waterfall(
-        axes["v"], vote_ledger(explanation, lambda row: f"row {row} ({short[explanation.labels[row]]})")
-    )
-    title = (
-        f"{len(explanation.votes):,} voters" if len(explanation.votes) else "No voter: nearest row decides"
-    )
+    votes = vote_ledger(explanation, lambda row: f"row {row} ({short[explanation.labels[row]]})")
+    _waterfall(axes["v"], votes)
+    voters = len(explanation.votes)
+    title = f"{voters:,} voters" if voters else "No voter: nearest row decides"
     axes["v"].set(title=title, xlabel="first class − second")
 
     if effects is None:
@@ -64,13 +52,7 @@ def plot_explanation(explanation: Explanation, effects: Effects | None = None) -
 
 
 def plot_effects(effects: Effects) -> Figure:
-    """Return a figure of how each feature's value raises or lowers the predicted class's probability.
-
-    Parameters
-    ----------
-    effects
-        Each feature's effect on one prediction.
-    """
+    """Return a figure of how each feature's value raises or lowers the predicted class's probability."""
     ledger = effect_ledger(effects, MAX_LETTERS)
     canvas, ax = figure(height=1.0 + 0.27 * len(ledger))
     _waterfall(ax, ledger)

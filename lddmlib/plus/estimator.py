@@ -154,7 +154,7 @@ class LDDMPlus(Classifier):
         return np.vstack(list(map_blocks(self._probabilities, parts, n_jobs=self.n_jobs)))
 
     def region_shares(self, X: ArrayLike) -> Floats:
-        """Return each region's say on each row of X, shape (n_queries, n_regions). A row sums to 1."""
+        """Return each region's say on each row of X, in a column for each region, if any. A row sums to 1."""
         queries = check_queries(self, X)
         return self._regions.shares(self._warps[-1](queries)) if self._regions else queries[:, :0]
 
