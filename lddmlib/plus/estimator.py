@@ -205,10 +205,10 @@ class LDDMPlus(Classifier):
         for voters, heard, say, similarity in self._ballots(queries):
             scores[heard] += say * (similarity @ voters.weights + voters.weights.sum(axis=0))
         proba = softmax(scores / self.temperature_, axis=1)
-        tied = leading_classes(proba).sum(axis=1) > 1  # on a symmetric table
+        tied = leading_classes(proba).sum(axis=1) > 1  # on a symmetric table; the voters are in dealing order
         if tied.any():
             similarity = self._voters[0][0].similarities(self._warps[0](queries[tied]))
-            proba[tied] = break_ties(proba[tied], 1 - similarity, self._focal_labels)
+            proba[tied] = break_ties(proba[tied], 1 - similarity, self._focal_labels, ties="first")
         return proba
 
     def _choose_views(self, d: int) -> list[View]:
