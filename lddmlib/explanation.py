@@ -92,20 +92,8 @@ def weigh_features(model: Any, x: Any, background: Any, random_state: int = 0) -
     each feature is credited with the change that it causes. The credits add up exactly; how they are
     shared is an estimate. They describe the model, and are not causes in the world.
 
-    Parameters
-    ----------
-    model : fitted classifier or pipeline
-        It must have `predict_proba`.
-    x : array, Series or DataFrame
-        One row, with the background's columns.
-    background : array or DataFrame
-        The rows that x is contrasted with, such as the training rows.
-    random_state : int, default=0
-        Draws the background rows and the orders.
-
-    Returns
-    -------
-    Effects
+    `model` is a fitted classifier or pipeline with `predict_proba`. `background` (an array or a DataFrame) has
+    the rows that the one row x is contrasted with, such as the training rows.
     """
     rows, rng = pd.DataFrame(background), np.random.default_rng(random_state)
     n, d = rows.shape

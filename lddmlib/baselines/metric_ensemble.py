@@ -23,7 +23,8 @@ class MetricEnsemble(CliqueEnsemble):
     Parameters
     ----------
     learner : transformer, optional
-        Any scikit-learn transformer, such as `Xing()` or `LMNN()`. By default `LFDA()`.
+        Any scikit-learn transformer, such as `Xing()` or `LMNN()`. By default `LFDA()`, which is cut
+        to c − 1 directions if there are more features than rows.
     K : int, float or "auto", default="auto"
         As for `LDDM`.
     n_jobs : int, optional
@@ -53,7 +54,9 @@ class MetricEnsemble(CliqueEnsemble):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the metric from the rows X and their classes y, and rank the rows under it. Returns self."""
         rows, labels = check_training_data(self, X, y)
-        self.learner_ = clone(LFDA() if self.learner is None else self.learner).fit(rows, labels)
+        # In a wide table's other directions new rows lie nearer than training rows, and all cliques are empty.
+        default = LFDA(n_components=len(self.classes_) - 1 if rows.shape[1] > len(rows) else None)
+        self.learner_ = clone(default if self.learner is None else self.learner).fit(rows, labels)
         self.focal_indices_ = np.arange(len(rows))
         self._store(self._embed(rows), labels)
         space = Space(self._rows)

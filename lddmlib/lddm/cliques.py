@@ -15,28 +15,14 @@ from lddmlib.arrays import Bools, Floats, Ints
 
 
 class Ballots(NamedTuple):
-    """Some pairs of a focal sample and a query that lies inside its V_K. Each field has an entry for each pair.
+    """Some pairs of a focal sample and a query that lies inside its V_K. Each field has an entry for each pair."""
 
-    Attributes
-    ----------
-    counts : ndarray of shape (n_ballots, n_classes)
-        The training rows of each class in the query's clique. The focal sample is one of them.
-    size : ndarray of shape (n_ballots,)
-        The sum of those counts.
-    distance : ndarray of shape (n_ballots,)
-        From the focal sample to the query, under the focal sample's metric (Eq. 2).
-    focal, label : ndarray of shape (n_ballots,)
-        The focal sample's training row, and its class as a position in `classes_`.
-    query : ndarray of shape (n_ballots,)
-        Ballots on the same query have the same number.
-    """
-
-    counts: Ints
-    size: Ints
-    distance: Floats
-    focal: Ints
-    label: Ints
-    query: Ints
+    counts: Ints  # (n_ballots, n_classes): the training rows in the query's clique, with the focal sample
+    size: Ints  # the sum of those counts
+    distance: Floats  # from the focal sample to the query, under the focal sample's metric (Eq. 2)
+    focal: Ints  # the focal sample's training row
+    label: Ints  # its class, as a position in `classes_`
+    query: Ints  # ballots on the same query have the same number
 
 
 @dataclass
@@ -72,33 +58,39 @@ class Cliques:
         for part in blocks(len(voting), self.n_classes * max(int(np.max(K)), n_queries) // 2):
             voters = voting[part]
             inside = np.flatnonzero(covers[voters])
-            which, square = inside // n_queries, squares[voters].take(inside)
+            (which, query), square = np.divmod(inside, n_queries), squares[voters].take(inside)
             size = self.sizes(voters[which], square)
-            yield self._fill_in(voters, which, inside - which * n_queries, square, size)
+            labels = self.labels[voters, : size.max()]
+            counts = self._running_counts(labels).take(which * labels.shape[1] + size - 1, axis=1)
+            yield self._fill_in(voters, np.bincount(which), counts, size, square, query)
 
     def left_out_ballots(self, squares: Floats, ranked_rows: Ints, K: int) -> Iterator[Ballots]:
         """Yield the ballots on the training rows themselves, each of which is taken out of its cliques."""
         K = min(K, squares.shape[1] - 1)
         for part in blocks(len(self.focal), self.n_classes * K):
             voters, query = np.arange(len(self.focal))[part], ranked_rows[part, 1 : K + 1]
-            which = np.broadcast_to(np.arange(len(voters))[:, None], query.shape)
-            size = np.tile(np.arange(2, K + 2), (len(voters), 1))  # a row's rank, unless the next is as near
-            square = squares[part].take(which * squares.shape[1] + query)
-            tied = self.squared_radii[part, 2 : K + 2] <= square
-            size[tied] = self.sizes(voters[which[tied]], square[tied])
-            inside = size <= K + 1
-            ballots = self._fill_in(voters, which[inside], query[inside], square[inside], size[inside])
-            ballots.counts[:] -= self._one_hot(self.labels[part, 1 : K + 1][inside]).T
-            ballots.size[:] -= 1
-            yield ballots
+            square = squares.take(voters[:, None] * squares.shape[1] + query)
+            # A row's clique is the rows ranked before it, and also any after it that are as near.
+            size = np.tile(np.arange(1, K + 1), len(voters))
+            counts = self._running_counts(self.labels[part, :K])
+            tied = np.flatnonzero(self.squared_radii[part, 2 : K + 2] <= square)
+            size[tied] = self.sizes(voters[tied // K], square.take(tied)) - 1
+            tied = tied[size[tied] <= K]
+            voter, last = voters[tied // K], size[tied]
+            counts[:, tied] = counts[:, tied // K * K + last - 1] + self._one_hot(self.labels[voter, last])
+            counts[:, tied] -= self._one_hot(self.labels[voter, tied % K + 1])
+            ballots = self._fill_in(voters, K, counts, size, square.ravel(), query.ravel())
+            yield ballots if size.max() <= K else Ballots._make(field[size <= K] for field in ballots)
 
-    def _fill_in(self, voters: Ints, which: Ints, query: Ints, square: Floats, size: Ints) -> Ballots:
-        """Count the classes in each clique. `which` of the `voters` casts each ballot."""
-        labels = self.labels[voters, : size.max(initial=1)]
-        running = self._one_hot(labels).cumsum(axis=2, dtype=np.int32).reshape(self.n_classes, -1)
-        counts = running.take(which * labels.shape[1] + size - 1, axis=1).T
-        focal, label = self.focal[voters], labels[:, 0].astype(np.intp)
-        return Ballots(counts, size, np.sqrt(np.maximum(square, 0)), focal[which], label[which], query)
+    def _fill_in(
+        self, voters: Ints, each: Ints | int, counts: Ints, size: Ints, square: Floats, query: Ints
+    ) -> Ballots:
+        focal, label = self.focal[voters].repeat(each), self.labels[voters, 0].astype(np.intp).repeat(each)
+        return Ballots(counts.T, size, np.sqrt(np.maximum(square, 0)), focal, label, query)
+
+    def _running_counts(self, labels: Ints) -> Ints:
+        """For each class, its rows up to each place in each ranking; shape (n_classes, labels.size)."""
+        return self._one_hot(labels).cumsum(axis=2, dtype=np.int32).reshape(self.n_classes, -1)
 
     def _one_hot(self, labels: Ints) -> Bools:
         return np.equal.outer(np.arange(self.n_classes, dtype=labels.dtype), labels)

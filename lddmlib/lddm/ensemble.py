@@ -11,7 +11,7 @@ from lddmlib._neighbours import blocks, break_ties, leading_classes, round_off, 
 from lddmlib._validation import check_choice, check_queries, resolve_size
 from lddmlib.arrays import Floats, Ints, Size
 from lddmlib.lddm.cliques import Ballots
-from lddmlib.lddm.spaces import Space
+from lddmlib.lddm.spaces import Space, WideSpace
 from lddmlib.lddm.uncovered import RULES, better_rule
 from lddmlib.lddm.voters import Learn, Voters
 
@@ -34,14 +34,17 @@ class CliqueEnsemble(Classifier):
         """Return each ballot's weight φ in Eq. 10. Only the ratios matter. The paper sets them all to 1."""
         return np.ones(len(ballots.size))
 
+    def _weighted_votes(self, ballots: Ballots) -> Floats:
+        """The terms φ_i Pr_i(o | x_j) of Eq. 10."""
+        return self.phi(ballots)[:, None] * self.vote(ballots)
+
     def _tally(self, all_ballots: Iterable[Ballots], n_queries: int, Ks: Ints) -> Floats:
         """The sum in Eq. 10 for each class, and then the number of ballots; shape (n_classes + 1, n_Ks, n_queries)."""
         totals = np.zeros((len(self.classes_) + 1, len(Ks) * n_queries))
         start = n_queries * np.searchsorted(Ks, np.arange(Ks[-1] + 1))  # of the first K that holds a size
         for ballots in all_ballots:
-            weighted_votes = self.phi(ballots) * self.vote(ballots).T
             cells = start[ballots.size] + ballots.query
-            for total, terms in zip(totals, [*weighted_votes, 1.0], strict=True):
+            for total, terms in zip(totals, [*self._weighted_votes(ballots).T, 1.0], strict=True):
                 np.add.at(total, cells, terms)
         return totals.reshape(-1, len(Ks), n_queries).cumsum(axis=1)
 
@@ -129,9 +132,10 @@ class CliqueEnsemble(Classifier):
             by_K = [self._mean_vote(left_out[:, k]) for k in range(len(Ks))]
             winners = [self._settle_ties(shares, self._rows, np.arange(n)).argmax(axis=1) for shares in by_K]
             self.K_ = int(Ks[np.sum(winners == self._labels, axis=1).argmax()])
-        self.uncovered_ = (
-            better_rule(self, rows, self._labels) if self.uncovered == "auto" else self.uncovered
-        )
+        self.uncovered_ = self.uncovered
+        if self.uncovered == "auto":
+            coordinates = space.rows if isinstance(space, WideSpace) else rows
+            self.uncovered_ = better_rule(self, rows, self._labels, coordinates)
         if self.uncovered_ == "widen":
             self._voters.cliques = self._voters.rank_all_rows()
         return self
@@ -139,9 +143,8 @@ class CliqueEnsemble(Classifier):
     def _predict(self, queries: Floats, Ks: Ints, uncovered: str) -> list[Floats]:
         totals = self._voters.poll(queries, Ks, self._tally, self.n_jobs)
         if uncovered == "widen" and len(some := np.flatnonzero(totals[-1, 0] == 0)):
-            widened = self._tally(
-                self._voters.ballots(queries[some], 1, widen=True), len(some), np.array([len(self._rows)])
-            )
+            ballots = self._voters.ballots(queries[some], 1, widen=True)
+            widened = self._tally(ballots, len(some), np.array([len(self._rows)]))
             totals[:, :, some] = np.where(totals[-1][:, some] == 0, widened, totals[:, :, some])
         return [self._settle_ties(self._mean_vote(totals[:, k]), queries) for k in range(len(Ks))]
 

@@ -1,5 +1,6 @@
 """LDDM as a scikit-learn classifier: the local metrics of Eq. 3-8. Their votes are in `ensemble`."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from lddmlib.explanation import Explanation, build_explanation
 from lddmlib.lddm import ties
 from lddmlib.lddm.ensemble import CliqueEnsemble
 from lddmlib.lddm.focal import choose_focals
-from lddmlib.lddm.spaces import Directions, Metrics, Space, choose_space
+from lddmlib.lddm.spaces import Directions, Space, choose_space
 
 MAX_BASIS_FEATURES = 8000  # a d × d matrix then takes 0.5 GB
 
@@ -130,7 +131,9 @@ class LDDM(CliqueEnsemble):
         if self.drop_energy is None and self.n_components is None and not has_own_rule:
             plain = Space(self._rows)  # every W_i is a rotation, whatever the vicinity
             return self._fit_votes(rows, plain, plain.euclidean_metrics, self.verbose)
-        return self._fit_votes(rows, self._space, self._learn_metrics, self.verbose)
+        return self._fit_votes(
+            rows, self._space, partial(self._space.metrics, solve=self._solve), self.verbose
+        )
 
     def vicinity_weights(self, squared_distances: Floats, is_classmate: Bools) -> Floats:
         """Eq. 4: return 1 for the k1 nearest classmates, −β for the k2 nearest other rows, and 0 for the rest.
@@ -158,9 +161,6 @@ class LDDM(CliqueEnsemble):
         dropped = (energy > 0) & ~ties.exceeds(energy_above, self.drop_energy * total, total)
         return eigenvalues < np.where(dropped, eigenvalues, np.inf).min(axis=1, keepdims=True)
 
-    def _learn_metrics(self, focal: Ints) -> Metrics:
-        return self._space.metrics(focal, self._solve(focal))
-
     def _solve(self, focal: Ints) -> Directions:
         """Lines 2-4 of Algorithm 1, for a block of focal samples."""
         weights = self._weights(focal)  # Eq. 4
@@ -170,22 +170,20 @@ class LDDM(CliqueEnsemble):
             eigenvectors = bases @ eigenvectors
         eigenvalues = np.pad(eigenvalues, [(0, 0), (0, self.n_features_in_ - eigenvalues.shape[1])])
         noise = ties.scatter_noise(weights, self._space.norms)
-        return Directions(
-            eigenvalues, eigenvectors, ties.keep_equals_together(self.kept_directions, eigenvalues, noise)
-        )
+        kept = ties.keep_equals_together(self.kept_directions, eigenvalues, noise)  # d′
+        return Directions(eigenvalues, eigenvectors, kept)
 
     def _weights(self, focal: Ints) -> Floats:
         weights = np.empty((len(focal), len(self._labels)))
-        for part in blocks(*weights.shape, at_least=8):  # small enough for the processor's cache
+        for part in blocks(
+            len(focal), 2 * len(self._labels), at_least=8
+        ):  # small enough for the processor's cache
             is_classmate = self._labels == self._labels[focal[part], None]
             weights[part] = self.vicinity_weights(self._space.euclidean(focal[part]), is_classmate)
         return weights
 
     def vicinity(self, i: int) -> tuple[Ints, Ints]:
-        """Return training row i's focal vicinity: the row numbers of its classmates, and of its rivals.
-
-        Rows tied for the last place share it, and all are listed.
-        """
+        """Return training row i's focal vicinity: the row numbers of its classmates, and of its rivals."""
         same, other = self._members(self._one_row(i))
         same[0, i] = 0
         return np.flatnonzero(same), np.flatnonzero(other)
@@ -218,10 +216,7 @@ class LDDM(CliqueEnsemble):
         query = check_one_query(self, x) - self._centre
         voters, votes = np.zeros(0, dtype=np.intp), np.zeros((0, len(self.classes_)))
         for ballots in self._ballots(query):
-            voters, votes = (
-                np.r_[voters, ballots.focal],
-                np.r_[votes, (self.phi(ballots) * self.vote(ballots).T).T],
-            )
+            voters, votes = np.r_[voters, ballots.focal], np.r_[votes, self._weighted_votes(ballots)]
         votes *= len(voters) / len(self.focal_indices_) / (votes.sum() or 1)
         baseline = self._predict(query, np.array([self.K_]), self.uncovered_)[0][0] - votes.sum(axis=0)
         reliance = np.zeros(query.shape[1])
@@ -239,8 +234,7 @@ class LDDM(CliqueEnsemble):
         """How much each classmate, and each rival, counts in the vicinities."""
         sizes, is_classmate = np.abs(self._weights(focal)), self._labels == self._labels[focal, None]
         if self.beta == 0:  # the rivals have no weight, but still belong
-            squares = self._space.euclidean(focal)
-            sizes += nearest_shares(np.where(is_classmate, np.inf, squares), self.k2_)
+            sizes += nearest_shares(np.where(is_classmate, np.inf, self._space.euclidean(focal)), self.k2_)
         return sizes * is_classmate, sizes * ~is_classmate
 
     def _directions(self, i: int, kept: bool) -> Floats:
@@ -261,9 +255,7 @@ class LDDM(CliqueEnsemble):
 
     def _kept_gaps(self, focal: Ints) -> Floats:
         """A_i times the step from the mean of row i's class to that of its rivals, in its vicinity; a column each."""
-        same, other = (
-            part / np.maximum(part.sum(axis=1, keepdims=True), 1e-300) for part in self._members(focal)
-        )
+        same, other = (part / np.maximum(part.sum(axis=1)[:, None], 1e-300) for part in self._members(focal))
         gaps = ((other - same) @ self._space.rows)[:, :, None]
         _, vectors, kept = self._solve(focal)
         p = vectors.shape[2]

@@ -1,4 +1,4 @@
-"""Algorithm 1 of the LDDM paper, line by line: slow, plain, and the oracle for the fast code.
+"""Algorithm 1 of the LDDM paper, line by line: slow, plain, and the oracle for `LDDM`.
 
 It has no tolerance for ties, so it agrees with `LDDM` on data whose distances are all different.
 """
@@ -19,25 +19,7 @@ def train(
     drop_energy: float = 0.8,
     n_components: int | None = None,
 ) -> list[Floats]:
-    """The training procedure. Return one projection W_i for each row of X.
-
-    Parameters
-    ----------
-    X
-        The training rows, shape (n_samples, n_features).
-    y
-        Their classes, shape (n_samples,).
-    k1
-        Classmates in each focal vicinity.
-    k2
-        Rows of other classes in each focal vicinity.
-    beta
-        Their weight in Eq. 3.
-    drop_energy
-        The share of the positive eigenvalues' sum that is dropped.
-    n_components
-        A fixed d′, in place of that rule.
-    """
+    """The training procedure. Return one projection W_i for each row of X. The settings are `LDDM`'s."""
     projections = []
     for i in range(len(X)):
         by_distance = np.argsort(np.linalg.norm(X - X[i], axis=1), kind="stable")
@@ -61,22 +43,8 @@ def predict_proba(
 ) -> Floats:
     """The test procedure. Return each query's class probabilities, in the order of `np.unique(y)`.
 
-    With `uncovered="widen"`, which is not in the paper, K grows for a query until some V_K holds it.
-
-    Parameters
-    ----------
-    X
-        The training rows, shape (n_samples, n_features).
-    y
-        Their classes, shape (n_samples,).
-    projections
-        What `train` returned.
-    queries
-        The rows to classify, shape (n_queries, n_features).
-    K
-        The size of V_K.
-    uncovered
-        "nearest" leaves a query without votes as a tie; "widen" raises its K.
+    `projections` is what `train` returned. A query without votes is left as a tie, unless `uncovered` is
+    "widen", which is not in the paper: K then grows for that query until some V_K holds it.
     """
     classes = np.unique(y)
     votes = np.full((len(queries), len(X), len(classes)), 1 / len(classes))

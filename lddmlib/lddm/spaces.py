@@ -4,6 +4,7 @@ Multiplied out, X_i L_i X_iᵀ is the scatter Σ_j w_j (x_j − x_i)(x_j − x_i
 A space holds the training rows, centred, since its sums cancel and would lose digits far from the origin.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -40,7 +41,7 @@ class Space:
         return self.encode(self.rows)
 
     def encode(self, X: Floats) -> Floats:
-        return np.column_stack([squared_norms(X), X, np.ones(len(X))])
+        return np.asfortranarray(np.column_stack([squared_norms(X), X, np.ones(len(X))]))  # multiplies faster
 
     def euclidean_metrics(self, focal: Ints) -> Metrics:
         return np.column_stack([np.ones(len(focal)), -2 * self.rows[focal], self.norms[focal]])
@@ -66,10 +67,10 @@ class NarrowSpace(Space):
         self.n_encoded = self.n_stored = len(self.left)
 
     def encode(self, X: Floats) -> Floats:
-        extended = np.column_stack([X, np.ones(len(X))])
-        products = extended.take(self.left, axis=1)
-        products *= extended.take(self.right, axis=1)
-        return products
+        columns = np.vstack([X.T, np.ones(len(X))])
+        products = columns.take(self.left, axis=0)
+        products *= columns.take(self.right, axis=0)
+        return products.T
 
     def scatters(self, focal: Ints, weights: Floats) -> tuple[Floats, Floats | None]:
         """Return each Σ_j w_j (x_j − x_i)(x_j − x_i)ᵀ, and its basis: None means the rows' own."""
@@ -79,9 +80,10 @@ class NarrowSpace(Space):
         moments = (weights @ self.encoded).take(position, axis=1)  # Σ_j w_j (x_j, 1)(x_j, 1)ᵀ
         return shift @ moments @ shift.mT, None
 
-    def metrics(self, focal: Ints, directions: Directions) -> Metrics:
+    def metrics(self, focal: Ints, solve: Callable[[Ints], Directions]) -> Metrics:
         """Return the rows c_i for which c_i · encode(x) = ‖W_iᵀ(x − x_i)‖²."""
-        W = directions.eigenvectors * directions.kept[:, None, :]
+        _, eigenvectors, kept = solve(focal)
+        W = eigenvectors * kept[:, None, :]
         maps = W.mT @ self._shift_to(focal)
         return (maps.mT @ maps)[:, self.left, self.right] * np.where(self.left == self.right, 1, 2)
 
@@ -126,10 +128,11 @@ class WideSpace(Space):
             bases, offsets = np.linalg.qr(offsets)
         return offsets * np.take_along_axis(weights, members, axis=1)[:, None, :] @ offsets.mT, bases
 
-    def metrics(self, focal: Ints, directions: Directions) -> Metrics:
+    def metrics(self, focal: Ints, solve: Callable[[Ints], Directions]) -> Metrics:
         """Return each (i, U, whether U is dropped). U is the side that lacks the zeros, or else the smaller."""
-        metrics, p = np.empty(len(focal), dtype=object), directions.eigenvectors.shape[2]
-        for place, (i, _, vectors, kept) in enumerate(zip(focal, *directions, strict=True)):
+        metrics = np.empty(len(focal), dtype=object)
+        for place, (i, _, vectors, kept) in enumerate(zip(focal, *solve(focal), strict=True)):
+            p = vectors.shape[1]
             is_dropped = kept[-1] if p < len(kept) else kept.mean() > 0.5
             metrics[place] = i, vectors[:, kept[:p] != is_dropped], is_dropped
         return metrics

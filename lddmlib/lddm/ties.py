@@ -4,12 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lddmlib._neighbours import (
-    NORM_TOLERANCE,
-    RELATIVE_TOLERANCE,
-    blocks,
-    round_off,
-)
+from lddmlib._neighbours import NORM_TOLERANCE, RELATIVE_TOLERANCE, blocks, round_off
 from lddmlib.arrays import Bools, Floats, Ints
 
 EIGENVALUE_TOLERANCE = 1e-8  # of the largest; closer than this, two eigenvalues are equal
@@ -64,5 +59,7 @@ def rank(squares: Floats, focal: Ints, norms: Floats, width: int) -> tuple[Float
     bits |= np.arange(radii.shape[1]) % len(norms)
     radii.partition(width - 1, axis=1)
     bits = np.sort(radii[:, :width], axis=1).view(np.int64)
-    radii = (bits & ~last_bits).view(np.float64)
-    return radii * (1 - RELATIVE_TOLERANCE) - NORM_TOLERANCE * norms[focal, None], bits & last_bits
+    radii, rows = (bits & ~last_bits).view(np.float64), bits & last_bits
+    radii *= 1 - RELATIVE_TOLERANCE
+    radii -= NORM_TOLERANCE * norms[focal, None]
+    return radii, rows

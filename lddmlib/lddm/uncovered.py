@@ -12,7 +12,7 @@ PLENTY = 50  # rows for each feature; with as many, few queries go uncovered, an
 FOLDS, ENOUGH_ROWS = 5, 200
 
 
-def better_rule(model: Any, rows: Floats, labels: Ints) -> str:
+def better_rule(model: Any, rows: Floats, labels: Ints, coordinates: Floats) -> str:
     """Return "widen" if it gets more held-out training rows right than "nearest" does.
 
     The metrics must be learned again without those rows. A metric draws in the rows that it was learned
@@ -23,6 +23,8 @@ def better_rule(model: Any, rows: Floats, labels: Ints) -> str:
     order = np.lexsort(rows.T)  # folds go by a row's values, not its place, and copies stay together
     is_new = np.diff(rows[order], axis=0, prepend=np.nan).any(axis=1)
     folds, lead = is_new.cumsum()[np.argsort(order)] % FOLDS, 0
+    if rows.shape[1] > 10 * len(rows):
+        rows = coordinates  # the same table to the model, in fewer columns
     trial = clone(model)
     trial.uncovered, trial.verbose = "nearest", False
     trial.n_focals = len(model.focal_indices_)

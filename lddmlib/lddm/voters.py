@@ -53,7 +53,7 @@ class Voters:
     def _block_size(self, width: int, n_jobs: int | None) -> int:
         """Return the number of focal samples in a block, or refuse a fit that cannot fit in memory."""
         n, m, space = len(self.labels), len(self.focal), self.space
-        block_size = min(max(4 * BLOCK_ELEMENTS // (n + 4 * space.n_stored), space.smallest_block), m)
+        block_size = min(max(6 * BLOCK_ELEMENTS // (n + 4 * space.n_stored), space.smallest_block), m)
         for_metrics = 8 * (n * space.n_encoded + m * space.n_stored)
         for_cliques = 9 * m * width
         for_a_block = 40 * block_size * (n + 2 * space.n_stored) + 72 * n * self.n_classes
@@ -88,9 +88,8 @@ class Voters:
             yield some, self.space.squared_distances(self.metrics, self.space.encode(queries[some]))
 
     def coverage(self, queries: Floats, K: int) -> Ints:
-        return np.concatenate(
-            [self.cliques.covers(squares, K).sum(axis=0) for _, squares in self._squares(queries)]
-        )
+        covers = (self.cliques.covers(squares, K) for _, squares in self._squares(queries))
+        return np.concatenate([each.sum(axis=0) for each in covers])
 
     def ballots(self, queries: Floats, K: int, widen: bool = False) -> Iterator[Ballots]:
         """Yield all ballots on the queries. To widen is to raise a query's K to the size of its smallest clique."""
@@ -104,6 +103,7 @@ class Voters:
                 yield ballots._replace(query=ballots.query + some.start)
 
     def rank_all_rows(self) -> Cliques:
+        """Return cliques that reach any query, however far."""
         n, m = len(self.labels), len(self.focal)
         refuse_if_too_large(9 * m * n, "To widen K, set n_focals (say, to 1000).")
         radii, labels = np.empty((m, n + 1)), np.empty((m, n + 1), self.labels.dtype)

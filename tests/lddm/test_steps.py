@@ -166,6 +166,23 @@ def test_phi_weighs_the_ballots_in_predictions_and_in_explanations(d):
     assert np.ptp(explanation.baseline) < 1e-9
 
 
+def test_auto_K_is_given_each_rows_cliques_without_that_row_where_distances_tie():
+    seen = {}
+
+    class Recorded(LDDM):
+        def vote(self, ballots):
+            seen.update(
+                zip(zip(ballots.focal, ballots.query, strict=True), ballots.counts.tolist(), strict=True)
+            )
+            return super().vote(ballots)
+
+    X, y = np.random.default_rng(0).integers(4, size=(40, 2)), np.arange(40) % 3
+    Recorded(drop_energy=None, uncovered="nearest").fit(X, y)
+    squares, rows = ((X[:, None] - X) ** 2).sum(axis=2), np.arange(40)
+    cliques = {(i, j): y[(squares[i] <= squares[i, j]) & (rows != j)] for i in rows for j in rows if i != j}
+    assert seen == {pair: np.bincount(c, minlength=3).tolist() for pair, c in cliques.items() if len(c) <= 12}
+
+
 def test_auto_K_is_chosen_with_the_subclass_vote():
     class Spoilt(LDDM):
         """Right in cliques of up to 10 rows, and loudly wrong in larger ones."""

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import FunctionTransformer
 
-from lddmlib import LDDM, MetricEnsemble
+from lddmlib import KNN, LDDM, MetricEnsemble
 from lddmlib.lddm import estimator, reference, spaces
 
 
@@ -62,6 +62,13 @@ def test_both_paths_settle_ties_alike(monkeypatch, drop_energy):
     monkeypatch.setattr(estimator, "choose_space", spaces.WideSpace)
     low_rank = LDDM(uncovered="widen", drop_energy=drop_energy, n_jobs=2).fit(X[:45], y[:45])
     assert_allclose(low_rank.predict_proba(X), lifted.predict_proba(X), atol=1e-12)
+
+
+def test_the_default_ensemble_is_no_worse_than_k_nn_on_a_wide_table():
+    rng, y = np.random.default_rng(0), np.arange(200) % 3
+    X = rng.normal(size=(200, 600)) + (np.arange(600) < 50) * 0.55 * rng.normal(size=(3, 600))[y]
+    ensemble, knn = (m.fit(X[:61], y[:61]).score(X[61:], y[61:]) for m in (MetricEnsemble(), KNN(3)))
+    assert ensemble >= knn
 
 
 def test_identical_wide_rows():
