@@ -57,7 +57,6 @@ check-site: site
 bench: $(READY)
 	$(BIN)/python benchmarks/lddm.py
 	$(BIN)/python benchmarks/lddm_scale.py
-	$(BIN)/python benchmarks/lddm_tricks.py
 	$(BIN)/python benchmarks/wide.py
 	$(BIN)/python benchmarks/plus.py
 	$(BIN)/python benchmarks/baselines.py

@@ -7,12 +7,9 @@ from sklearn.datasets import make_blobs
 from lddmlib import LDDM
 from lddmlib.datasets import make_waveform
 
-CASES = {
+CASES = {  # rows, features, classes, focal samples, queries
     "100,000 × 21, 1,000 focal samples": (100_000, 21, 3, 1000, 2000),
-    "16,000 × 16, 26 classes": (16_000, 16, 26, None, 4000),
-    "2,000 × 200": (2000, 200, 3, None, 500),
-    "4,000 × 21, few queries": (4000, 21, 3, None, 5000),
-    "4,000 × 21, many queries": (4000, 21, 3, None, 100_000),
+    "16,000 × 16, 26 classes": (16_000, 16, 26, None, 500),
 }
 
 
@@ -35,6 +32,6 @@ def measure(clock, n, d, n_classes, n_focals, n_queries):
 if __name__ == "__main__":
     clock, rows = options(__doc__).parse_args().clock, {}
     for name, case in CASES.items():
-        with worker() as pool:  # a process of its own, so that the peak is this case's
+        with worker() as pool:
             rows[name] = pool.submit(measure, clock, *case).result()
     report("lddm_scale", pd.DataFrame(rows).T)
