@@ -7,19 +7,19 @@ from sklearn.datasets import make_blobs
 from lddmlib import LDDM
 from lddmlib.datasets import make_waveform
 
-CASES = {  # rows, features, classes, focal samples, queries
-    "100,000 × 21, 1,000 focal samples": (100_000, 21, 3, 1000, 2000),
-    "16,000 × 16, 26 classes": (16_000, 16, 26, None, 500),
+CASES = {  # rows, features, classes, settings, queries
+    "100,000 × 21, n_focals=1000, K=0.1": (100_000, 21, 3, {"n_focals": 1000, "K": 0.1}, 2000),
+    "16,000 × 16, 26 classes": (16_000, 16, 26, {}, 500),
 }
 
 
-def measure(clock, n, d, n_classes, n_focals, n_queries):
+def measure(clock, n, d, n_classes, settings, n_queries):
     X, y = (
         make_waveform(n + n_queries)
         if d == 21
         else make_blobs(n + n_queries, d, centers=n_classes, cluster_std=6, random_state=0)
     )
-    model = LDDM(n_focals=n_focals, n_jobs=2)
+    model = LDDM(**settings, n_jobs=2)
     fit, predict = best_of(1, clock, model.fit, X[:n], y[:n]), best_of(1, clock, model.predict_proba, X[n:])
     return {
         "fit (s)": fit,
