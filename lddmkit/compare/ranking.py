@@ -96,13 +96,12 @@ class Result(NamedTuple):
 def evaluate(metric: Metric, answers: Answers, y: Ints, fold_of: Ints) -> Result:
     """Return a method's score over the table, and fold by fold."""
     sizes, folds = np.bincount(y), [fold_of == fold for fold in range(fold_of.max() + 1)]
-    by_fold, errors = np.empty(len(folds)), np.empty(len(y))
-    for fold, rows in enumerate(folds):
-        by_fold[fold], errors[rows] = metric.measure(answers.of(rows), y[rows], sizes)
-    if not metric.is_pooled:
-        return Result(by_fold.mean(), by_fold, errors / len(folds))
+    by_fold = np.array([metric.measure(answers.of(rows), y[rows], sizes)[0] for rows in folds])
+    if not metric.is_pooled:  # ranks within each fold put the folds' models on one scale
+        ranks = pd.DataFrame(answers.probabilities.round(12)).groupby(fold_of).rank().to_numpy()
+        answers = Answers(answers.classes, (ranks - 0.5) / np.bincount(fold_of)[fold_of, None])
     pooled, errors = metric.measure(answers, y, sizes)
-    return Result(pooled, by_fold, errors)
+    return Result(pooled if metric.is_pooled else by_fold.mean(), by_fold, errors)
 
 
 def is_clearly_ahead(first: Result, second: Result, sign: int, subjects: Ints) -> bool:

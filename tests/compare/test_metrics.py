@@ -76,13 +76,7 @@ def test_two_folds_seldom_part_equal_methods_and_often_unequal_ones(visits):
 
 
 if __name__ == "__main__":
-    print("folds rows visits learner metric: % parted")
-    for folds, (n, visits), learner in product(
-        (2, 5), ((42, 1), (210, 1), (120, 5), (180, 20)), ("centroid", "nearest")
-    ):
-        for metric in METRICS:
-            print(
-                folds, n, visits, learner, metric, 100 * share_parted(n, folds, learner, metric, 200, visits)
-            )
-    for folds in (2, 5):
-        print("unequal:", folds, 100 * share_parted(210, folds, "centroid", "accuracy", 200, second=1.2))
+    for (n, folds, visits), metric in product([(42, 5, 1), (120, 5, 5), (180, 3, 20)], METRICS):
+        parted = share_parted(n, folds, "centroid", metric, 200, visits)
+        print(f"{n // visits} subjects, {metric}: {parted:.1%}", flush=True)
+    print(f"unequal: {share_parted(210, 5, 'centroid', 'accuracy', 100, second=1.2):.0%}")
