@@ -135,7 +135,7 @@ class Comparison:
             line_of, class_of = dict(enumerate(table.y.index[trained_on])), dict(enumerate(table.y.unique()))
             source_of = {f"x{place}": source for place, source in enumerate(model["coder"].sources_)}
             votes = Explanation(
-                votes=raw.votes.rename(index=line_of, columns=class_of),
+                votes=raw.votes.rename(index=line_of, columns=class_of).rename_axis("line"),
                 baseline=raw.baseline.rename(index=class_of),
                 features=raw.features.groupby(source_of).sum().sort_values(ascending=False, kind="stable"),
                 labels=raw.labels.map(class_of).rename(index=line_of),

@@ -212,8 +212,8 @@ def _follow_one_another(features: Floats, y: Ints) -> bool:
     """Whether successive rows of a class are much closer than random ones, beyond what sorting explains."""
     order, within = np.argsort(y, kind="stable"), np.diff(np.sort(y)) == 0
     steps, random = (np.diff(features[rows], axis=0)[within] for rows in (order, _mixed(y, 0)[order]))
-    keys = np.abs(np.sign(steps).sum(axis=0)) > 0.7 * np.count_nonzero(steps, axis=0)
-    keys |= pd.DataFrame(features).nunique().to_numpy() <= 2  # files are often sorted by several categories
+    keys = np.abs(np.sign(steps).sum(axis=0)) > 0.5 * np.count_nonzero(steps, axis=0)
+    keys |= pd.DataFrame(features).nunique().to_numpy() <= 4  # files are often sorted by several categories
     slopes = np.linalg.lstsq(random[:, keys], random)[0]
     near, far = (np.linalg.norm(each - each[:, keys] @ slopes, axis=1).mean() for each in (steps, random))
     return bool(near + 1e-9 < 0.7 * far)

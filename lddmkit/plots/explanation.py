@@ -35,7 +35,8 @@ def plot_explanation(explanation: Explanation, effects: Effects | None = None) -
     canvas.suptitle(f"Predicted {', ahead of '.join(names[:2])}", parse_math=False)
 
     short = dict(zip(explanation.scores.index, shorten(explanation.scores.index, 14), strict=True))
-    votes = vote_ledger(explanation, lambda row: f"row {row} ({short[explanation.labels[row]]})")
+    noun = explanation.votes.index.name  # "row", or "line" of a user's file
+    votes = vote_ledger(explanation, lambda row: f"{noun} {row} ({short[explanation.labels[row]]})")
     _waterfall(axes["v"], votes)
     voters = len(explanation.votes)
     title = f"{voters:,} voters" if voters else "No voter: nearest row decides"
