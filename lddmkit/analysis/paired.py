@@ -22,6 +22,13 @@ class Effect(NamedTuple):
         interval = "" if np.isnan(self.low) else f" ({self.low:+z.1f} to {self.high:+z.1f})"
         return f"{self.gain:+z.1f}{interval}".replace("-", "−")
 
+    def against(self, other: str, unit: str = "points") -> str:
+        """In words, such as "4.6 points behind the SVM (2.3 to 6.9)"."""
+        near, far = sorted(np.abs([self.low, self.high]))
+        spans_zero = self.low < 0 < self.high
+        ends = f"from {-self.low:.1f} behind to {self.high:.1f} ahead" if spans_zero else f"{near:.1f} to {far:.1f}"
+        return f"{abs(self.gain):.1f} {unit} {'behind' if self.gain < 0 else 'ahead of'} {other} ({ends})"
+
     def word(self, above: str, below: str, neither: str) -> str:
         """Pick the words for an interval that lies above 0, below 0, or around it."""
         return above if self.low > 0 else below if self.high < 0 else neither

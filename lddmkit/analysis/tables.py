@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-MARKS = {"higher": " ↑", "lower": " ↓", "inconclusive": " ~", "printed value suspect": " ?"}
+MARKS = {"higher": "↑", "lower": "↓", "inconclusive": "~", "printed value suspect": "?"}
 PLACE = ["dataset", "setting"]
 
 
@@ -14,7 +14,7 @@ def cell_means(rows: pd.DataFrame, scaling: str = "raw", value: str = "accuracy"
 
 
 def side_by_side(judged: pd.DataFrame) -> pd.DataFrame:
-    """Lay out what `judge` returns: printed, ours and ours standardised, with a column for each method.
+    """Lay out what `judge` returns: printed above ours, with a column for each method and scaling.
 
     ↑ and ↓ mark our figure as higher or lower, ~ as inconclusive, ? a suspect printed value, and * a
     thinned test fold.
@@ -22,12 +22,10 @@ def side_by_side(judged: pd.DataFrame) -> pd.DataFrame:
     lines: dict[tuple[str, str], dict[str, str]] = {}
     for cell in judged.itertuples():
         place, star = f"{cell.dataset} {cell.setting}", "*" * cell.subsampled
-        figures = {
-            "printed": (cell.printed, ""),
-            "ours": (cell.ours, star + MARKS.get(cell.verdict, "")),
-            "scaled": (cell.ours_standardised, star + MARKS.get(cell.verdict_standardised, "")),
-        }
-        for source, (value, mark) in figures.items():
-            if pd.notna(value):
-                lines.setdefault((place, source), {})[cell.method] = f"{value:.1f}{mark}".replace(" ", "")
+        columns = {cell.method: (cell.ours, cell.verdict)}
+        if pd.notna(cell.ours_standardised):
+            columns[f"{cell.method}, standardised"] = cell.ours_standardised, cell.verdict_standardised
+        for column, (ours, verdict) in columns.items():
+            lines.setdefault((place, "printed"), {})[column] = f"{cell.printed:.1f}"
+            lines.setdefault((place, "ours"), {})[column] = f"{ours:.1f}{star}{MARKS.get(verdict, '')}"
     return pd.DataFrame(list(lines.values()), pd.MultiIndex.from_tuples(list(lines), names=[None, None]))

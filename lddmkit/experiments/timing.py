@@ -77,9 +77,9 @@ def time_method(method: Method, split: Split, seed: int, labels: Row, trace: boo
     )  # compiles
     with parallel_config(backend="threading"):  # a task's own workers would otherwise take turns
         row = labels | {"train_s": _seconds(lambda: model.fit(*split.train))}
-    right: list[float] = []
-    row["test_s"] = _seconds(lambda: right.append(model.score(*test))) * len(split.test.y) / len(test.y)
-    row |= {"accuracy": 100 * right[0], "subsampled": len(test.y) < len(split.test.y)}
+    answers = []
+    row["test_s"] = _seconds(lambda: answers.append(model.predict(test.X))) * len(split.test.y) / len(test.y)
+    row |= {"accuracy": 100 * np.mean(answers[0] == test.y), "subsampled": len(test.y) < len(split.test.y)}
     if trace:
         tracemalloc.start()
         clone(model).fit(*split.train)

@@ -13,7 +13,7 @@ def answers_figure(claims: pd.DataFrame) -> Figure:
     """Return each effect that is measured in points, with its interval, under the name of what was compared."""
     shown = claims[claims.unit == "points"].rename(columns={"effect": "gain"})
     canvas, ax = figure(width=4.6, height=0.9 + 0.56 * len(shown))
-    effects(ax, shown, "points of accuracy, with a 95% interval")
+    effects(ax, shown, "← worse      points of accuracy      better →\n(each line is a 95% interval)")
     for place, row in enumerate(shown.itertuples()):
         box = {"facecolor": "white" if place % 2 else "#F3F3F3", "edgecolor": "none", "pad": 0.5}
         where = {"transform": ax.get_yaxis_transform(), "va": "center", "bbox": box}
