@@ -51,7 +51,7 @@ def write_report(
     truth, odds = table.y.rename("class"), comparison.probabilities
     odds = odds.set_axis(odds.columns.map(": ".join), axis=1)
     texts = {
-        "scores.csv": comparison.scores.rename(index=_inert).to_csv(float_format="%.4f", lineterminator="\n"),
+        "scores.csv": comparison.scores.rename(index=inert).to_csv(float_format="%.4f", lineterminator="\n"),
         "predictions.csv": _csv(truth, comparison.predictions),
         "probabilities.csv": _csv(truth, comparison.fold_of.rename("fold"), odds),
         "report.html": _page(comparison, forecast, reasons),
@@ -64,7 +64,7 @@ def write_report(
     return folder / "report.html"
 
 
-def _inert(cell: Any) -> Any:
+def inert(cell: Any) -> Any:
     """A leading apostrophe stops a spreadsheet from running a name as a formula."""
     return f"'{cell}" if isinstance(cell, str) and re.match(r"[=+@]|-(?![0-9]+(\.[0-9]+)?$)", cell) else cell
 
@@ -73,7 +73,7 @@ def _csv(*parts: pd.Series | pd.DataFrame) -> str:
     table = pd.concat(parts, axis=1)
     if not table.columns.is_unique or "line" in table:
         table.columns = distinct_names(["line", *table.columns], [])[1:]
-    table = table.map(_inert).rename(index=_inert, columns=_inert)
+    table = table.map(inert).rename(index=inert, columns=inert)
     return "\ufeff" + table.to_csv(float_format="%.6g", lineterminator="\n")  # the mark tells Excel of UTF-8
 
 

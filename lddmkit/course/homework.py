@@ -19,7 +19,7 @@ from typing import Any
 import nbformat
 from traitlets.config import Config
 
-from lddmkit.compare.words import inert
+from lddmkit.compare.report import inert
 from lddmkit.course.command import read_notebook, write_new
 from lddmkit.course.sheets import draw_numbers, fill, rebuild, without_draws
 
