@@ -34,7 +34,6 @@ test-oldest: INTERPRETER = $(OLDEST_PYTHON)
 test-newest: INTERPRETER = $(NEWEST_PYTHON)
 test-oldest: RESOLUTION = lowest-direct
 test-newest: RESOLUTION = highest
-test-oldest test-newest: export NUMBA_CACHE_DIR = $(abspath $(ENVS))/$*/numba
 test-oldest test-newest: test-%:
 	test -d $(ENVS)/$* || $(UV) venv --python $(INTERPRETER) $(ENVS)/$*
 	$(UV) pip install --quiet --compile-bytecode --python $(ENVS)/$* --upgrade --resolution $(RESOLUTION) -e '.[test]'
@@ -60,6 +59,7 @@ bench: $(READY)
 	$(BIN)/python benchmarks/wide.py
 	$(BIN)/python benchmarks/plus.py
 	$(BIN)/python benchmarks/baselines.py
+	$(BIN)/python benchmarks/few_rows.py
 	$(BIN)/python benchmarks/peers.py
 
 refresh: $(READY)

@@ -1,4 +1,8 @@
-"""The bounds of paper 1's §5, for 0-1 loss. A bound on a risk says nothing once it reaches 1."""
+"""The bounds of paper 1's §5, for 0-1 loss. A bound on a risk says nothing once it reaches 1.
+
+n counts the training rows, and K those in a vicinity. h is the VC dimension (h* within a vicinity), at most
+twice that count. `mass` is ‖D‖, the vicinity's share of the data. A bound may fail with probability `eta`.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,17 +13,7 @@ __all__ = ["local_risk_bound", "margin_bound", "relative_deviation_bound", "risk
 
 
 def tail_probability(epsilon: ArrayLike, n: ArrayLike, h: float) -> Floats:
-    """Return the right side of Eq. 18, 12 (2ne/h)^h exp(−ε²n/4); with K and h* for n and h, that of Eq. 20.
-
-    Parameters
-    ----------
-    epsilon
-        The deviation ε.
-    n
-        The number of training rows.
-    h
-        The VC dimension of the family of classifiers; at most 2n.
-    """
+    """Return the right side of Eq. 18, 12 (2ne/h)^h exp(−ε²n/4); with K and h* for n and h, that of Eq. 20."""
     return np.exp(np.log(12) + _log_growth(n, h) - np.square(epsilon) * np.asarray(n) / 4)
 
 
@@ -27,17 +21,6 @@ def risk_bound(empirical_risk: ArrayLike, n: ArrayLike, h: float, eta: float = 0
     """Return Theorem 5.1's upper bound on the risk R.
 
     For 0-1 loss Eq. 18's denominator is √R, so R − R_emp ≤ c √R with c = ε a(ε): a quadratic in √R.
-
-    Parameters
-    ----------
-    empirical_risk
-        The share of the training rows that are classified wrongly.
-    n
-        The number of training rows.
-    h
-        The VC dimension of the family of classifiers; at most 2n.
-    eta
-        The probability η with which the bound may fail.
     """
     c = _deviation(n, h, eta)
     return np.square((c + np.sqrt(c**2 + 4 * np.asarray(empirical_risk))) / 2)
@@ -48,20 +31,7 @@ def relative_deviation_bound(
 ) -> Floats:
     """Return Theorem 5.2's upper bound on (R − R_emp) / R in a vicinity, τ ε a(ε) / √‖D‖.
 
-    The ratio can never exceed 1 anyway.
-
-    Parameters
-    ----------
-    K
-        The number of rows in the vicinity.
-    h
-        The VC dimension h* of the losses within the vicinity; at most 2K.
-    tau
-        Eq. 19's τ. For 0-1 loss it must exceed 1 / √(the error rate within the vicinity).
-    mass
-        ‖D‖, the share of the data that lies in the vicinity.
-    eta
-        The probability η with which the bound may fail.
+    The ratio can never exceed 1 anyway. For 0-1 loss, Eq. 19's τ must exceed 1 / √(the vicinity's error rate).
     """
     return np.asarray(tau) * _deviation(K, h, eta) / np.sqrt(mass)
 
@@ -71,18 +41,7 @@ def local_risk_bound(
 ) -> Floats:
     """Return Theorem 5.3's upper bound on the error rate within a vicinity: Eq. 25, as printed.
 
-    Parameters
-    ----------
-    empirical_risk
-        Eq. 17: the training errors in the vicinity, as a share of all n rows.
-    K
-        The number of rows in the vicinity.
-    h
-        The VC dimension h* of the losses within the vicinity; at most 2K.
-    mass
-        ‖D‖, the share of the data that lies in the vicinity.
-    eta
-        The probability η with which the bound may fail.
+    `empirical_risk` is Eq. 17: the training errors in the vicinity, as a share of all n rows.
     """
     nu = 2 * (_log_growth(K, h) - np.log(eta / 24)) / np.asarray(K)
     risk = np.asarray(empirical_risk)
@@ -94,16 +53,7 @@ def margin_bound(
 ) -> Floats:
     """Return the right side of Theorem 5.4 (Eq. 29), with n members and 1 for the O's unknown constant.
 
-    Parameters
-    ----------
-    margins
-        Each training row's margin, between −1 and 1.
-    theta
-        The threshold θ, above 0.
-    sigma
-        The probability σ with which the bound may fail.
-    n
-        The number of training rows, if not that of the margins: what would as many such margins give?
+    `margins` are the training rows', from −1 to 1; `n` asks what so many such margins would give instead.
     """
     ordered = np.sort(np.asarray(margins))
     n = len(ordered) if n is None else n

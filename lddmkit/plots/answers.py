@@ -6,8 +6,6 @@ from matplotlib.figure import Figure
 from lddmkit.plots.results import effects
 from lddmkit.plots.style import figure
 
-__all__ = ["answers_figure"]
-
 
 def answers_figure(claims: pd.DataFrame) -> Figure:
     """Return each effect that is measured in points, with its interval, under the name of what was compared."""

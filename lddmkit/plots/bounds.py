@@ -11,8 +11,6 @@ from lddmkit.plots.results import legend_below
 from lddmkit.plots.style import COLOURS, GREY, figure
 from lddmlib.arrays import Floats
 
-__all__ = ["bound_against_error"]
-
 
 def bound_against_error(
     ns: Floats, bounds: Mapping[object, Floats], measured: pd.Series, quantity: str, *, title: str = ""

@@ -4,8 +4,6 @@ from matplotlib.figure import Figure
 
 from lddmkit.plots.style import COLOURS, GREY, figure
 
-__all__ = ["family_tree"]
-
 # name: (x, y, parent)
 BRANCHES = {
     "Supervised\nmetric learning": (0.9, 2.3, None),

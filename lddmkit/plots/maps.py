@@ -6,8 +6,6 @@ from matplotlib.axes import Axes
 from lddmkit.plots.style import mark_query, scatter_classes
 from lddmlib.arrays import Floats, Ints
 
-__all__ = ["class_map"]
-
 
 def class_map(ax: Axes, points: Floats, y: Ints, title: str, *, close: int | None = None) -> None:
     """Draw the rows that y labels, and the query if `points` has one more row.

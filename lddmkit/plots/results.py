@@ -11,8 +11,6 @@ from matplotlib.figure import Figure
 
 from lddmkit.plots.style import COLOURS, DIVERGING, MARKERS, colour_of, figure
 
-__all__ = ["curves", "difference_map", "dots", "effects", "legend_below", "rank_diagram"]
-
 # For series that are not methods, such as two training sizes. No method has any of these.
 NEUTRAL = ["#1B3A5C", "#A9745A", "#5FA8A0", "#C49A2C", "#9A9A9A", "#B98BB4"]
 
@@ -83,24 +81,11 @@ def legend_below(canvas: Figure, columns: int = 4) -> None:
 def difference_map(
     differences: pd.DataFrame, label: str, *, limit: float = 15, marks: pd.DataFrame | None = None
 ) -> Figure:
-    """A heat map centred on zero, with each cell's value and its mark. A cell marked "?" is in doubt, and grey."""
+    """A heat map centred on zero, with each cell's value and its mark. A cell marked "?" is in doubt, and has no colour."""
     canvas, ax = figure(height=1.9 + 0.26 * max(len(differences), 6))  # room for the side labels
     text = differences.map(lambda value: f"{round(value, 0) + 0.0:+.0f}".replace("+0", "0"))
-    doubted = pd.DataFrame(False, text.index, text.columns) if marks is None else marks == "?"
-    ax.set_facecolor("#D8D8D8")
-    for row, column in np.argwhere(doubted):
-        ax.text(
-            column + 0.5,
-            row + 0.5,
-            f"{text.iloc[row, column]}?",
-            ha="center",
-            va="center",
-            size=7,
-            color="#555555",
-        )
     sns.heatmap(
-        differences,
-        mask=doubted,
+        differences if marks is None else differences.mask(marks == "?", 0),
         annot=text if marks is None else text + marks,
         fmt="",
         annot_kws={"size": 8},
