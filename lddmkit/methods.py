@@ -172,7 +172,7 @@ METHODS: Mapping[str, Method] = {
         exact=False,
         is_quick=lambda n, d: n <= 3000 and n * min(n, d) ** 2 <= 2e6,
     ),
-    "mLMNN": Method(
+    "mLMNN": _with_knn(
         MultiMetricLMNN(start=LMNN()),
         "LMNN with a metric for each class.",
         "#56B4E9",

@@ -26,8 +26,13 @@ class Effect(NamedTuple):
         """In words, such as "4.6 points behind the SVM (2.3 to 6.9)"."""
         near, far = sorted(np.abs([self.low, self.high]))
         spans_zero = self.low < 0 < self.high
-        ends = f"from {-self.low:.1f} behind to {self.high:.1f} ahead" if spans_zero else f"{near:.1f} to {far:.1f}"
-        return f"{abs(self.gain):.1f} {unit} {'behind' if self.gain < 0 else 'ahead of'} {other} ({ends})"
+        ends = (
+            f"from {-self.low:.1f} behind to {self.high:.1f} ahead"
+            if spans_zero
+            else f"{near:.1f} to {far:.1f}"
+        )
+        lead = f"{abs(self.gain):.1f} {unit} {'behind' if self.gain < 0 else 'ahead of'}"
+        return f"{lead if round(self.gain, 1) else 'level with'} {other} ({ends})"
 
     def word(self, above: str, below: str, neither: str) -> str:
         """Pick the words for an interval that lies above 0, below 0, or around it."""
@@ -73,7 +78,9 @@ def fold_test(first: ArrayLike, second: ArrayLike, test_to_train: float, n_rows:
     first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
     a, b = first.mean(), second.mean()
     least, most = (sum(p * (100 - p) for p in shares) / n_rows for shares in ([abs(a - b)], [a, b]))
-    return paired_test(first - second, test_to_train, least=least, most=most if test_to_train > 1 else np.inf, n_rows=n_rows)
+    return paired_test(
+        first - second, test_to_train, least=least, most=most if test_to_train > 1 else np.inf, n_rows=n_rows
+    )
 
 
 def gain_over_sets(first: pd.Series, second: pd.Series) -> Effect:

@@ -1,5 +1,6 @@
 """LMNN with one metric for each group of training rows (Weinberger and Saul, 2008 and 2009)."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -18,8 +19,9 @@ from lddmlib._validation import (
     check_one_query,
     check_queries,
     check_training_data,
+    resolve_size,
 )
-from lddmlib.arrays import Floats, Ints
+from lddmlib.arrays import Floats, Ints, Size
 from lddmlib.baselines._linear import row_order
 from lddmlib.baselines._margin import minimise, whitened_problem
 from lddmlib.baselines._scatter import centred, standard_frame
@@ -121,9 +123,13 @@ class MultiMetricLMNN(Classifier):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return the class shares among the nearest training rows of each row of X."""
-        queries = check_queries(self, X) - self._centre
-        parts = blocks(len(queries), len(self._labels), at_least=32)
-        return np.vstack([self._vote(queries[part]) for part in parts])
+        return self.predict_proba_by_size(X, [self.n_neighbors])[0]
+
+    def predict_proba_by_size(self, X: ArrayLike, sizes: Sequence[Size]) -> list[Floats]:
+        """Return `predict_proba` with each of `sizes` as the number of voters. The metrics stay as they are."""
+        queries, n = check_queries(self, X) - self._centre, len(self._labels)
+        ks, parts = [resolve_size("n_neighbors", k, n) for k in sizes], blocks(len(queries), n, at_least=32)
+        return list(np.concatenate([self._vote(queries[part], ks) for part in parts], axis=1))
 
     def local_metric(self, x: Any) -> Floats:
         """Return the matrices P_g, shape (n_groups, d, d), that measure distances from the query x.
@@ -163,10 +169,10 @@ class MultiMetricLMNN(Classifier):
         clusters = KMeans(self.n_clusters, random_state=seed).fit_predict(mapped)
         return np.unique(clusters, return_inverse=True)[1]
 
-    def _vote(self, queries: Floats) -> Floats:
+    def _vote(self, queries: Floats, ks: list[int]) -> list[Floats]:
         views = queries @ self._maps.mT  # the queries as each group sees them
         distances = np.empty((len(queries), len(self._labels)))
         for group, members in enumerate(self._mapped):
             distances[:, self.groups_ == group] = squared_distances(views[group], members)
         floor = round_off(views).max(axis=0)
-        return knn_votes(distances, self._labels, len(self.classes_), [self.n_neighbors], floor)[0]
+        return knn_votes(distances, self._labels, len(self.classes_), ks, floor)
