@@ -52,18 +52,22 @@ def link_into_notebooks(app, doctree):
     Jupyter names a heading by its own words, with hyphens for spaces. Sphinx knows neither those names nor the
     outputs' anchors, so such links go past it, and check_site.py sees that they land.
     """
-    page = app.env.docname
+    page, headings = app.env.docname, set()
     if page.startswith("notebooks/"):
         for section in doctree.findall(nodes.section):
             words = section[0].astext().translate(str.maketrans("‘’“”", "''\"\""))  # as they were typed
-            if (name := html.escape(words.replace(" ", "-"))) not in section[
-                "ids"
-            ]:  # docutils does not escape it
-                section["ids"].append(name)
+            headings.add(name := words.replace(" ", "-"))
+            if name not in section["ids"]:
+                section["ids"].append(html.escape(name))  # docutils does not escape it
     for link in list(doctree.findall(addnodes.pending_xref)):
-        if link["reftarget"].startswith("notebooks/") and link.get("reftargetid"):
-            address = f"{app.builder.get_relative_uri(page, link['reftarget'])}#{link['reftargetid']}"
-            link.replace_self(nodes.reference("", "", *link.children, refuri=address, internal=True))
+        target = link["reftarget"]
+        if target in headings:
+            address = f"#{target}"
+        elif target.startswith("notebooks/") and link.get("reftargetid"):
+            address = f"{app.builder.get_relative_uri(page, target)}#{link['reftargetid']}"
+        else:
+            continue
+        link.replace_self(nodes.reference("", "", *link.children, refuri=address, internal=True))
 
 
 def setup(app):
