@@ -5,21 +5,3 @@ from lddmkit.analysis.printed import ROBOT_SET, printed_accuracies, printed_tabl
 from lddmkit.analysis.ranks import critical_difference, friedman_p, mean_ranks, wins
 from lddmkit.analysis.tables import cell_means, side_by_side
 from lddmkit.analysis.verdicts import judge, verdict
-
-__all__ = [
-    "ROBOT_SET",
-    "Effect",
-    "cell_means",
-    "critical_difference",
-    "fold_test",
-    "friedman_p",
-    "gain_over_sets",
-    "judge",
-    "mean_ranks",
-    "paired_test",
-    "printed_accuracies",
-    "printed_table",
-    "side_by_side",
-    "verdict",
-    "wins",
-]

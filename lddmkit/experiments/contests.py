@@ -53,6 +53,7 @@ def contest(
 
     A rival's rows are read from the reference run where it has them, and computed otherwise.
     Your own methods are computed on every call, so an edit never meets an old result.
+    Folds on which a method raised are in the result's `failures`.
 
     Parameters
     ----------
@@ -85,11 +86,6 @@ def contest(
         Keeps the rivals' computed rows for the next call. By default LDDMLIB_CACHE, or else nothing is kept.
     progress : bool, default=True
         Whether to show progress bars.
-
-    Returns
-    -------
-    Standings
-        The rows, with their table, ranks and tests. Folds on which a method raised are in `failures`.
 
     Examples
     --------

@@ -85,7 +85,8 @@ def score(method: Method, split: Split, seed: int, shared: dict[str, Any]) -> Ro
     best, place = np.unravel_index(accuracies.argmax(), accuracies.shape)
     (settings, model, predict), size = fits[best], choices[place]
     if size:
-        settings = settings | {"K" if isinstance(model, LDDM | MetricEnsemble) else "k": _in_words(*size)}
+        letter = "K" if isinstance(model, LDDM | MetricEnsemble) else "k"
+        settings = settings | {letter: f"{size[0]}n" if isinstance(size[0], float) else size[0]}
     row = {
         "n_test": len(test.y),
         "subsampled": len(test.y) < len(split.test.y),
@@ -164,7 +165,3 @@ def _predict_in_leading_directions(
 ) -> list[Ints]:
     by_size = voter.predict_proba_by_size(learner.transform(queries), sizes or [1], n_features=r)
     return [shares.argmax(axis=1) for shares in by_size]
-
-
-def _in_words(size: Size) -> str:
-    return f"{size}n" if isinstance(size, float) else str(size)

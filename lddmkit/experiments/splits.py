@@ -75,7 +75,7 @@ def paper_splits(
     seed: int = 0,
     stratified: bool = True,
 ) -> Iterator[tuple[str, int, Split]]:
-    """The very splits on which the stored rows were scored, with the features unscaled.
+    """Yield the `setting`, the `fold` and the very `Split` of each stored row, with the features unscaled.
 
     Parameters
     ----------
@@ -91,11 +91,6 @@ def paper_splits(
         The seed of the run. The reference run has 0.
     stratified : bool, default=True
         Paper 1's folds in the fair set-up, which `contest` shares. False gives those of "as published".
-
-    Returns
-    -------
-    iterator of (str, int, Split)
-        The `setting` and the `fold` of the stored rows, and the split.
 
     Examples
     --------

@@ -106,7 +106,7 @@ class Standings:
             for pair in map(list, self._pairs(folds)):
                 train, test = (counts.loc[folds.index, pair].min(axis=1) for counts in (n_train, n_test))
                 n_rows = min(test.sum(), train.max() + test.max())  # folds can test the same rows again
-                effect = fold_test(*folds[pair].to_numpy().T, test.mean() / train.mean(), n_rows)
+                effect = fold_test(folds[pair[0]], folds[pair[1]], test.mean() / train.mean(), n_rows)
                 lines.append((*place, *pair, *effect))
         tests = pd.DataFrame(lines, columns=[*PLACE, "method", "rival", *Effect._fields])
         tests["p_holm"] = tests.groupby("dataset").p.transform(holm)

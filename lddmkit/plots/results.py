@@ -49,7 +49,7 @@ def dots(
 def effects(ax: Axes, table: pd.DataFrame, xlabel: str, limit: float = 0) -> None:
     """A dot at each row's `gain`, and a line from its `low` to its `high`. Blue is above `limit`, red below."""
     places = np.arange(len(table))
-    colours = np.select([table.low > limit, table.high < limit], COLOURS[:2], "#555555")
+    colours = np.select([table.low > limit, table.high < limit], COLOURS[:2], "#555555").tolist()
     ax.axvline(limit, color="black", linewidth=0.8)
     ax.hlines(places, table.low, table.high, colors=colours, linewidth=2)
     ax.scatter(table.gain, places, s=30, c=colours, zorder=3)
@@ -81,7 +81,7 @@ def legend_below(canvas: Figure, columns: int = 4) -> None:
 def difference_map(
     differences: pd.DataFrame, label: str, *, limit: float = 15, marks: pd.DataFrame | None = None
 ) -> Figure:
-    """A heat map centred on zero, with each cell's value and its mark. A cell marked "?" is in doubt, and has no colour."""
+    """A heat map centred on zero, with each cell's value and mark. A cell marked "?" is in doubt, and has no colour."""
     canvas, ax = figure(height=1.9 + 0.26 * max(len(differences), 6))  # room for the side labels
     text = differences.map(lambda value: f"{round(value, 0) + 0.0:+.0f}".replace("+0", "0"))
     sns.heatmap(

@@ -16,9 +16,17 @@ def stored_answers() -> pd.DataFrame:
 
 def findings(folder: str = "notebooks/") -> str:
     """Return the reference run's answers as a list. Each question links to its evidence, under `folder`."""
+    answers = stored_answers()
+    links = folder + answers.notebook + ".ipynb#" + answers.heading.str.replace(" ", "-")
     return "".join(
-        f"{row.number}. **[{row.question}]({folder}{row.notebook}.ipynb#{row.heading.replace(' ', '-')})** {row.answer}\n"
-        for row in stored_answers().itertuples()
+        answers.number.astype(str)
+        + ". **["
+        + answers.question
+        + "]("
+        + links
+        + ")** "
+        + answers.answer
+        + "\n"
     )
 
 
