@@ -48,7 +48,5 @@ def _our_judge(exercise: str) -> Callable[..., Any]:
     from lddmkit.course._judges import JUDGES  # slow to import, and the command line has no use for it
 
     if exercise not in JUDGES:
-        raise ValueError(
-            f"There is no exercise called {exercise!r}. Pass a judge of your own without quotes."
-        )
+        raise ValueError(f"There is no exercise called {exercise!r}. Pass your own judge without quotes.")
     return JUDGES[exercise]

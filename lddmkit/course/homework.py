@@ -51,7 +51,9 @@ def run(args: argparse.Namespace) -> None:
 def read_class(path: Path) -> dict[str, str]:
     """Each student's name, by their id."""
     try:
-        header, *rows = csv.reader(io.StringIO(path.read_text("utf-8-sig")))
+        text = path.read_text("utf-8-sig")
+        separator = max(",;\t", key=text.partition("\n")[0].count)  # a spreadsheet's choice goes by country
+        header, *rows = csv.reader(io.StringIO(text), delimiter=separator)
         header = [word.strip().lower() for word in header]
         people = [dict(zip(header, map(str.strip, row), strict=True)) for row in rows if any(row)]
     except (ValueError, csv.Error):
@@ -60,7 +62,7 @@ def read_class(path: Path) -> dict[str, str]:
         raise ValueError(f"{path} must be UTF-8 CSV, headed id,name, with a value for each column.")
     ids = [person["id"].lower() for person in people]  # some disks ignore case
     if faulty := [each for each in ids if not SAFE_NAME.fullmatch(each) or ids.count(each) > 1]:
-        raise ValueError(f"Each id must stand once, in letters, digits and _.@-, unlike {faulty[0]!r}.")
+        raise ValueError(f"The id {faulty[0]!r} stands more than once, or is not made of a-z, 0-9 and _.@-")
     return {person["id"]: person.get("name", "") for person in people}
 
 

@@ -60,9 +60,8 @@ def rebuild(sheet: Any, submitted: Any) -> Any:
             if not cell.metadata.nbgrader.solution:
                 continue
         else:
-            groups[place].append(
-                cell := new_code_cell() if theirs.cell_type == "code" else new_markdown_cell()
-            )
+            cell = new_code_cell() if theirs.cell_type == "code" else new_markdown_cell()
+            groups[place].append(cell)
         as_text = re.sub(r"<(?=[A-Za-z/!?])", "< ", theirs.source)  # the page of feedback would pass HTML on
         cell.source = theirs.source if cell.cell_type == "code" else as_text
     if place is None:

@@ -132,12 +132,18 @@ def test_numbers_follow_from_the_secret_and_the_student():
     assert drawn[0] == drawn[1] and len(np.unique(drawn)) == 3
 
 
+@pytest.mark.parametrize("mark", ",;\t")
+def test_a_class_list_is_read_as_a_spreadsheet_saves_it(tmp_path, mark):
+    text = 'ID|Name|Email\r\n007|"Ng, Bảo"|b@x\r\n||\r\n'.replace("|", mark)
+    (path := tmp_path / "class.csv").write_bytes(text.encode("utf-8-sig"))
+    assert homework.read_class(path) == {"007": "Ng, Bảo"}
+
+
 @pytest.mark.parametrize(
     ("class_list", "words"),
     [
         (b"", "headed id,name"),
         (b"id,name\n", "headed id,name"),
-        (b"id;name\nada;Ada", "headed id,name"),
         (b"id,name\nada,Lovelace, Ada", "each column"),
         (b"id,name\nzoe,Zo\xeb", "UTF-8"),
         (b"id\nada\nADA", "once"),
