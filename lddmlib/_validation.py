@@ -22,10 +22,8 @@ def check_training_data(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) ->
     check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
-        name = type(estimator).__name__
-        raise ValueError(
-            f"{name} needs at least two classes, but y holds one class: {classes.tolist()[0]!r}."
-        )
+        name, only = type(estimator).__name__, classes.tolist()[0]
+        raise ValueError(f"{name} needs at least two classes, but y holds one class: {only!r}.")
     estimator.classes_ = classes
     return rows, codes
 

@@ -45,10 +45,9 @@ class GlobalMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def pair_distance(self, pairs: ArrayLike) -> Floats:
         """Return the learned distance within each of the `pairs`, which has shape (n_pairs, 2, n_features)."""
         check_is_fitted(self)
-        if np.shape(pairs)[1:] != (2, self.n_features_in_):
-            raise ValueError(
-                f"pairs must have shape (n_pairs, 2, {self.n_features_in_}); got {np.shape(pairs)}."
-            )
+        shape, d = np.shape(pairs), self.n_features_in_
+        if shape[1:] != (2, d):
+            raise ValueError(f"pairs must have shape (n_pairs, 2, {d}); got {shape}.")
         rows = check_array(pairs, dtype=np.float64, allow_nd=True, input_name="pairs")
         return np.linalg.norm((rows[:, 0] - rows[:, 1]) @ self.components_.T, axis=1)
 
@@ -89,10 +88,9 @@ class SupervisedMetric(GlobalMetric):
 
 
 def _distance(L: Floats, a: ArrayLike, b: ArrayLike, squared: bool = False) -> float:
-    if not np.shape(a) == np.shape(b) == L.shape[1:]:
-        raise ValueError(
-            f"Expected two rows of {L.shape[1]} features; got shapes {np.shape(a)} and {np.shape(b)}."
-        )
+    d = L.shape[1]
+    if not np.shape(a) == np.shape(b) == (d,):
+        raise ValueError(f"Expected two rows of {d} features; got shapes {np.shape(a)} and {np.shape(b)}.")
     step = L @ (np.asarray(a, dtype=np.float64) - np.asarray(b, dtype=np.float64))
     return float(step @ step if squared else np.sqrt(step @ step))
 

@@ -4,10 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 from sklearn.base import clone
 
 from lddmlib._validation import check_queries, check_training_data
 from lddmlib.arrays import Floats, Size
+from lddmlib.baselines._linear import SupervisedMetric
 from lddmlib.baselines.lfda import LFDA
 from lddmlib.lddm.ensemble import CliqueEnsemble
 from lddmlib.lddm.spaces import Space
@@ -23,8 +25,8 @@ class MetricEnsemble(CliqueEnsemble):
     Parameters
     ----------
     learner : transformer, optional
-        Any scikit-learn transformer, such as `Xing()` or `LMNN()`. By default `LFDA()`, which is cut
-        to c − 1 directions if there are more features than rows.
+        Any scikit-learn transformer, such as `Xing()` or `LMNN()`. By default `LFDA()`. On a wide table that
+        would leave the cliques empty, our supervised learners keep c − 1 directions, unless given `n_components`.
     K : int, float or "auto", default="auto"
         As for `LDDM`.
     n_jobs : int, optional
@@ -54,9 +56,11 @@ class MetricEnsemble(CliqueEnsemble):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the metric from the rows X and their classes y, and rank the rows under it. Returns self."""
         rows, labels = check_training_data(self, X, y)
-        # In a wide table's other directions new rows lie nearer than training rows, and all cliques are empty.
-        default = LFDA(n_components=len(self.classes_) - 1 if rows.shape[1] > len(rows) else None)
-        self.learner_ = clone(default if self.learner is None else self.learner).fit(rows, labels)
+        self.learner_ = learner = clone(LFDA() if self.learner is None else self.learner).fit(rows, labels)
+        keeps_all = isinstance(learner, SupervisedMetric) and learner.n_components is None
+        # These drop a new row's part outside the rows' span. It lands in the hollow, and its cliques are empty.
+        if keeps_all and rows.shape[1] > len(rows) and _is_hollow(self._embed(rows)):
+            learner.set_params(n_components=len(self.classes_) - 1).fit(rows, labels)
         self.focal_indices_ = np.arange(len(rows))
         self._store(self._embed(rows), labels)
         space = Space(self._rows)
@@ -67,3 +71,8 @@ class MetricEnsemble(CliqueEnsemble):
 
     def _prepare(self, X: ArrayLike) -> Floats:
         return self._embed(check_queries(self, X)) - self._centre
+
+
+def _is_hollow(Z: Floats) -> bool:
+    """Whether most rows lie nearer to the centre than to any other row."""
+    return np.mean(np.linalg.norm(Z - Z.mean(axis=0), axis=1) < np.sort(cdist(Z, Z))[:, 1]) > 0.5

@@ -36,7 +36,7 @@ class CliqueEnsemble(Classifier):
 
     def _weighted_votes(self, ballots: Ballots) -> Floats:
         """The terms φ_i Pr_i(o | x_j) of Eq. 10."""
-        return self.phi(ballots)[:, None] * self.vote(ballots)
+        return np.reshape(self.phi(ballots), (-1, 1)) * self.vote(ballots)
 
     def _tally(self, all_ballots: Iterable[Ballots], n_queries: int, Ks: Ints) -> Floats:
         """The sum in Eq. 10 for each class, and then the number of ballots; shape (n_classes + 1, n_Ks, n_queries)."""

@@ -131,9 +131,8 @@ class LDDM(CliqueEnsemble):
         if self.drop_energy is None and self.n_components is None and not has_own_rule:
             plain = Space(self._rows)  # every W_i is a rotation, whatever the vicinity
             return self._fit_votes(rows, plain, plain.euclidean_metrics, self.verbose)
-        return self._fit_votes(
-            rows, self._space, partial(self._space.metrics, solve=self._solve), self.verbose
-        )
+        learn = partial(self._space.metrics, solve=self._solve)
+        return self._fit_votes(rows, self._space, learn, self.verbose)
 
     def vicinity_weights(self, squared_distances: Floats, is_classmate: Bools) -> Floats:
         """Eq. 4: return 1 for the k1 nearest classmates, −β for the k2 nearest other rows, and 0 for the rest.
@@ -175,9 +174,7 @@ class LDDM(CliqueEnsemble):
 
     def _weights(self, focal: Ints) -> Floats:
         weights = np.empty((len(focal), len(self._labels)))
-        for part in blocks(
-            len(focal), 2 * len(self._labels), at_least=8
-        ):  # small enough for the processor's cache
+        for part in blocks(len(focal), 2 * len(self._labels), at_least=8):  # each fits the processor's cache
             is_classmate = self._labels == self._labels[focal[part], None]
             weights[part] = self.vicinity_weights(self._space.euclidean(focal[part]), is_classmate)
         return weights

@@ -38,7 +38,7 @@ def keep_equals_together(rule: Callable[[Floats], Bools], eigenvalues: Floats, n
     values[np.abs(values) <= slack] = 0
     is_first = np.diff(values, prepend=-np.inf) > slack  # of a group of equal ones
     groups = is_first.cumsum().reshape(values.shape) - 1
-    kept = np.array(rule(values[is_first][groups]), dtype=bool)
+    kept = np.full(values.shape, rule(values[is_first][groups]), dtype=bool)
     kept[:, 0] |= ~kept.any(axis=1)
     np.put_along_axis(kept, order, np.bincount(groups.ravel(), kept.ravel())[groups] > 0, axis=1)
     return kept

@@ -128,9 +128,8 @@ class LDDMPlus(Classifier):
             Table(view, warp(rows), truth, targets, subjects, grouped, is_focal)
             for view, warp in zip(views, self._warps, strict=True)
         ]
-        overall, recipes, scores = zip(
-            *map_blocks(fit_global, tables, n_steps, n_jobs=self.n_jobs), strict=True
-        )
+        fits = map_blocks(fit_global, tables, n_steps, n_jobs=self.n_jobs)
+        overall, recipes, scores = zip(*fits, strict=True)
         self._voters, left_out = [[voters] for voters in overall], [np.array(scores)]
         self._regions = _cut_regions(tables[-1], overall[-1]) if locality > 0 else None
         if self._regions and (found := self._fit_regions(self._regions, tables, recipes, left_out[0])):
@@ -181,9 +180,8 @@ class LDDMPlus(Classifier):
         tasks, shares = list(zip(tables, recipes, strict=True)), regions.shares(tables[-1].rows)
         truth = tables[0].truth[tables[0].checked]
         for trial, standard_errors in ((True, 1), (False, 3)):
-            voters, scores = zip(
-                *map_blocks(fit_regional, tasks, shares, trial, n_jobs=self.n_jobs), strict=True
-            )
+            fits = map_blocks(fit_regional, tasks, shares, trial, n_jobs=self.n_jobs)
+            voters, scores = zip(*fits, strict=True)
             n = len(scores[0])
             if self.locality < 1 and not pays(overall[:, :n], np.array(scores), truth[:n], standard_errors):
                 return None

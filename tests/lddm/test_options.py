@@ -110,3 +110,15 @@ def test_a_reading_is_given_the_votes_summed_by_the_voters_class():
 def test_bad_setting_is_named(setting):
     with pytest.raises(ValueError, match=f"{next(iter(setting))} must be"):
         LDDM(**setting).fit(*problem(0)[:2])
+
+
+def test_a_step_may_return_one_answer_for_all():
+    class Brief(LDDM):
+        def kept_directions(self, eigenvalues):
+            return np.arange(eigenvalues.shape[1]) < 2
+
+        def phi(self, ballots):
+            return 1
+
+    X, y = np.random.default_rng(0).normal(size=(30, 4)), np.arange(30) % 2
+    assert_allclose(Brief().fit(X, y).predict_proba(X), LDDM(n_components=2).fit(X, y).predict_proba(X))

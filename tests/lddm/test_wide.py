@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import FunctionTransformer
 
-from lddmlib import KNN, LDDM, MetricEnsemble
+from lddmlib import KNN, LDDM, LDAMetric, MetricEnsemble, Xing
 from lddmlib.lddm import estimator, reference, spaces
 
 
@@ -64,11 +64,18 @@ def test_both_paths_settle_ties_alike(monkeypatch, drop_energy):
     assert_allclose(low_rank.predict_proba(X), lifted.predict_proba(X), atol=1e-12)
 
 
-def test_the_default_ensemble_is_no_worse_than_k_nn_on_a_wide_table():
+@pytest.mark.parametrize("learner", [None, Xing(), LDAMetric()])
+def test_an_ensemble_is_no_worse_than_k_nn_on_a_wide_table(learner):
     rng, y = np.random.default_rng(0), np.arange(200) % 3
     X = rng.normal(size=(200, 600)) + (np.arange(600) < 50) * 0.55 * rng.normal(size=(3, 600))[y]
-    ensemble, knn = (m.fit(X[:61], y[:61]).score(X[61:], y[61:]) for m in (MetricEnsemble(), KNN(3)))
+    ensemble, knn = (m.fit(X[:61], y[:61]).score(X[61:], y[61:]) for m in (MetricEnsemble(learner), KNN(3)))
     assert ensemble >= knn
+
+
+def test_an_ensemble_keeps_all_directions_of_a_wide_table_whose_features_go_together():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30, 3)) @ rng.normal(size=(3, 60)) + 0.1 * rng.normal(size=(30, 60))
+    assert MetricEnsemble().fit(X, np.arange(30) % 2).learner_.n_components is None
 
 
 def test_identical_wide_rows():
