@@ -13,7 +13,7 @@ from lddmkit.compare.coding import MAX_CATEGORIES, tame
 from lddmkit.compare.numerals import Number, is_number, possible_marks, read_number
 from lddmkit.compare.options import option
 from lddmkit.compare.sheets import Grid
-from lddmkit.compare.words import Cell, as_text, category_key, count, listing, on_lines, quote
+from lddmkit.compare.words import Cell, as_text, category_key, count, listing, noun_of, on_lines, quote
 from lddmlib.arrays import Floats
 
 # Marks that always mean "no value", and marks that may also name a category, such as NA for North America.
@@ -119,7 +119,8 @@ def read_column(column: Column, decimal: str | None, usual_mark: str | None, is_
     # Codes such as 2, 3, 4, "5more": a few whole numbers, and no word so rare that it may be a slip.
     whole = all(re.fullmatch(r"-?\d+\D*", category_key(as_text(cell))) for cell in numbers)
     are_ranks = all(number.unit[:2] in ("st", "nd", "rd", "th") for number in numbers.values())
-    if are_ranks or (whole and len(numbers) <= FEW and min(present[cell] for cell in odd) > 1):
+    are_names = noun_of(column.name) or len(units) > FEW  # such as patient 207a, or plot 1988F2
+    if are_ranks or are_names or (whole and len(numbers) <= FEW and min(present[cell] for cell in odd) > 1):
         return _as_text(column, words)
     raise _mixed(column, odd[0])
 

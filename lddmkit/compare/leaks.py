@@ -13,17 +13,13 @@ from sklearn.tree import DecisionTreeClassifier
 
 from lddmkit.compare.coding import MAX_CATEGORIES, Coder
 from lddmkit.compare.columns import DATE, NO_NUMBER
-from lddmkit.compare.numerals import is_number
-from lddmkit.compare.words import category_key, name_words, quote
+from lddmkit.compare.words import COUNTER_WORDS, ID_WORDS, category_key, name_words, noun_of, quote
 from lddmkit.folds import deal_rows, stretches
 from lddmlib.arrays import Floats, Ints
 
-ID_WORDS = {"id", "uid", "uuid", "identifier"}
-COUNTER_WORDS = {"no", "nr", "num", "number", "index", "idx", "row", "key", "code", "serial", "#", "№"}
 MIN_TO_EXPLAIN = 8  # with fewer rows outside the commonest class, a perfect split may be luck
 # Of the errors that guessing makes, the shares that a copy of the label, and a finer label, may still make.
 COPY_SLIPS, SLIPS = 0.08, 0.02
-SUBJECT_WORDS = {"subject", "patient", "participant", "person", "speaker", "customer", "user"}
 STEM = re.compile(r"(?<=\w)[\W_]+[^\W_]+$|(?<=\d)[^\W\d_]+\d*$")  # what follows "P7" in "P7_2" or "P7b"
 FEWEST = 6  # fewer values than this are an ordinary category
 DROP, DROP_IN_ORDER = 5, 8  # points of 1-NN's accuracy; stretches of a file are the weaker sign
@@ -108,17 +104,10 @@ class Grouping(NamedTuple):
     evidence: str = ""
 
 
-def noun_of(name: str) -> str:
-    """What a column such as "PatientID" counts; nothing if its name is not that of a subject."""
-    words = [word for word in name_words(name) if word not in {"name", *ID_WORDS, *COUNTER_WORDS}]
-    if not words:
-        return "id" if ID_WORDS & set(name_words(name)) else ""
-    return words[-1] if words[-1] in SUBJECT_WORDS else "subject" if words[-1] == "subj" else ""
-
-
-def find_grouping(X: pd.DataFrame, typed: pd.DataFrame, y: Ints) -> Grouping | None:
+def find_grouping(X: pd.DataFrame, leaks: list[str], typed: pd.DataFrame, y: Ints) -> Grouping | None:
     """Ask of each candidate: does keeping its rows together change the score? `typed` has all columns' text."""
-    candidates = sorted(_by_column(X, typed, y), key=lambda each: -each.groups.max())  # the finest first
+    X, worded = X.drop(columns=leaks), set(X.select_dtypes(exclude="number"))
+    candidates = sorted(_by_column(X, worded, typed, y), key=lambda each: -each.groups.max())  # finest first
     if (sure := [each for each in candidates if each.evidence]) or X.empty:
         return sure[-1] if sure else None
     coder = Coder().fit(X)
@@ -163,16 +152,19 @@ def _probe(distances: Floats, tested: Ints, groups: Ints, y: Ints) -> tuple[floa
     return weights @ right[0], weights @ right[1], float(error)
 
 
-def _by_column(X: pd.DataFrame, typed: pd.DataFrame, y: Ints) -> Iterator[Grouping]:
+def _by_column(X: pd.DataFrame, worded: set[str], typed: pd.DataFrame, y: Ints) -> Iterator[Grouping]:
     for name in sorted(typed.columns, key=str.casefold):
         text, noun, groups = typed[name], noun_of(name), _numbered(typed[name])
-        is_amount, sizes = name in X and pd.api.types.is_numeric_dtype(X[name]), np.bincount(groups)
+        is_amount, sizes = name in X and name not in worded, np.bincount(groups)
         is_even = sizes.max() <= 3 * np.median(sizes)  # as subjects are, and counts such as 0, 1, 2 are not
         is_code = not is_amount or noun or (is_even and is_count(X[name].dropna().unique()))
         if _could_be_subjects(groups, y, 3 if noun else FEWEST):
-            # Many values, each with its own class: names of subjects, or a trait such as their height.
-            is_nested = MAX_CATEGORIES < len(set(groups * len(y) + y)) == len(sizes) <= len(y) / 2
-            sign = "Each name has one class." if is_nested and not text.map(is_number).any() else ""
+            is_pure = len(set(groups * len(y) + y)) == len(sizes) <= len(y) / 2  # each value has one class
+            is_nested = is_pure and len(sizes) > MAX_CATEGORIES  # subjects, or a trait such as their height
+            are_names = name in worded or not text.str.match(r"\W*\d").any()  # an ignored one was not read
+            sign = "Each name has one class." if is_nested and are_names else ""
+            if is_pure and (is_code or text.str.isdigit().all()) and (visit := _occasion(typed, groups)):
+                is_code, sign = True, f"Each has one class, and a row for each {quote(visit)}."
             sign = "Its name is that of a subject." if noun and len(sizes) >= FEWEST else sign
             if is_code or is_nested:
                 how = f"Rows with the same {quote(name)}"
@@ -183,6 +175,12 @@ def _by_column(X: pd.DataFrame, typed: pd.DataFrame, y: Ints) -> Iterator[Groupi
                 how = f"Rows whose {quote(name)} has the same stem, such as {quote(text.iloc[0])},"
                 if _could_be_subjects(stems := _numbered(text), y, FEWEST) and stems.max() < groups.max():
                     yield Grouping(how, "subject", stems, name)
+
+
+def _occasion(typed: pd.DataFrame, groups: Ints) -> str:
+    """The column, if any, that makes these repeated measures: most groups have each of its values, once."""
+    few = typed.loc[:, typed.nunique() * (groups.max() + 1) <= 2 * len(groups)]
+    return min((name for name in few if few[name].groupby(groups).nunique().sum() == len(few)), default="")
 
 
 def _numbered(text: pd.Series) -> Ints:

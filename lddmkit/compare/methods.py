@@ -33,7 +33,8 @@ def choose(methods: Methods | None) -> tuple[list[str] | None, Estimators]:
     if methods is None:
         return None, {}
     listed = [methods] if isinstance(methods, str | BaseEstimator) else methods
-    entries = listed.items() if isinstance(listed, Mapping) else [(_name_of(one), one) for one in listed]
+    names = (type(one[-1] if isinstance(one, Pipeline) else one).__name__ for one in listed)
+    entries = list(listed.items() if isinstance(listed, Mapping) else zip(names, listed, strict=True))
     own = [(tidy(str(name)), entry) for name, entry in entries if not isinstance(entry, str)]
     texts = ",".join(entry for _, entry in entries if isinstance(entry, str))
     chosen = list(map(resolve, [name for name in texts.split(",") if name.strip()] or ([] if own else [""])))
@@ -54,10 +55,6 @@ def resolve(name: str, own: Iterable[str] = ()) -> str:
         options = ", ".join(offered.replace(" ", "-") for offered in OFFERED)
         raise ValueError(f"There is no method {quote(name)}. They are: {options}.")
     return known[_key(name)]
-
-
-def _name_of(estimator: Any) -> str:
-    return type(estimator[-1] if isinstance(estimator, Pipeline) else estimator).__name__
 
 
 def plan(chosen: list[str] | None, n: int, d: int, seed: int, use: str = "") -> tuple[Estimators, list[str]]:
@@ -88,18 +85,18 @@ def fit_with_groups(model: Any, X: Any, y: Any, groups: Ints | None) -> Any:
     parts = [part for part in parts if isinstance(part, BaseEstimator)]
     takers = [part for part in parts if has_fit_parameter(part, "groups")]
     searches = [part for part in parts if "cv" in part.get_params(deep=False)]
+    outermost = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
     for search in searches:
         if isinstance(search.cv, int | KFold | StratifiedKFold | None):
             n_folds = getattr(search.cv, "n_splits", search.cv or 5)
             search.cv = StratifiedGroupKFold(min(n_folds, len(np.unique(np.asarray(groups)))))
+        if search in outermost and hasattr(search.cv, "split"):  # not every kind hands its cv the groups
+            search.cv = list(search.cv.split(X, y, groups))
     if not takers and not any("Group" in type(search.cv).__name__ for search in searches):
         return model.fit(X, y)
-    try:
-        with config_context(enable_metadata_routing=True):
-            for taker in takers:
-                taker.set_fit_request(groups=True)
-            return model.fit(X, y, groups=groups)
-    except NotImplementedError:  # AdaBoost refuses routing, but a search over it takes groups without
+    with config_context(enable_metadata_routing=True):
+        for taker in takers:
+            taker.set_fit_request(groups=True)
         return model.fit(X, y, groups=groups)
 
 

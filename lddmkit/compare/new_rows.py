@@ -10,7 +10,7 @@ import pandas as pd
 
 from lddmkit.compare import columns as cols
 from lddmkit.compare.numerals import is_number
-from lddmkit.compare.sheets import Grid, Row, Source, distinct_names, read_grid
+from lddmkit.compare.sheets import Grid, Source, distinct_names, read_grid
 from lddmkit.compare.words import as_cell, as_text, listing, name_key, on_lines, quote
 
 TRUTHS = cols.YES_NO | {"1": 1.0, "0": 0.0}
@@ -44,12 +44,14 @@ class Reader:
         grid, is_frame = self._find(file, sheet), isinstance(file, pd.DataFrame)
         places, notes = self._places(grid.names), list(grid.notes)
         worded = [p for p, each in zip(places, self.readings.values(), strict=True) if each.kind != "number"]
-        rows = [row for row in grid.rows if is_frame or not _is_remark(row, worded)]
-        if not rows:
+        # A lone piece of text where no category belongs is a remark, such as a footer.
+        lone = [r for r in grid.rows if len(r.filled) == 1 and len(r.cells) > 2 and not is_frame]
+        remarks = {r.line for r in lone if not is_number(r.filled[0]) and not any(r.cells[p] for p in worded)}
+        if not (rows := [row for row in grid.rows if row.line not in remarks]):
             raise ValueError(f"{grid.path.name} has no row of values.")
         lines = [row.line for row in rows]
-        if remarks := sorted({row.line for row in grid.rows} - set(lines)):
-            notes.append(f"Skipped, with one piece of text and no values: {on_lines(remarks)}.")
+        if remarks:
+            notes.append(f"Skipped, with one piece of text and no values: {on_lines(sorted(remarks))}.")
         cells, index = pd.DataFrame([row.cells for row in rows], lines, grid.names), row_index(file, lines)
         X = self._values(cells.iloc[:, places], None if is_frame else grid.separator).set_axis(index)
         text = cells.map(as_text).set_axis(index)
@@ -111,12 +113,6 @@ class Reader:
         values = cols.as_numbers(column, cols.decimal_mark(column, None, mark))
         codes = [] if column.name in self.kept else cols.gap_codes(values, self.X[column.name].to_numpy())
         return np.where(np.isin(values, codes), np.nan, values)
-
-
-def _is_remark(row: Row, worded: list[int]) -> bool:
-    """Such as a footer: a lone piece of text where no category belongs."""
-    is_lone_text = len(row.cells) > 2 and len(row.filled) == 1 and not is_number(row.filled[0])
-    return is_lone_text and all(row.cells[place] == "" for place in worded)
 
 
 def row_index(file: Source, lines: list[int]) -> pd.Index:

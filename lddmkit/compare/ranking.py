@@ -97,18 +97,16 @@ def evaluate(metric: Metric, answers: Answers, y: Ints, fold_of: Ints) -> Result
     """Return a method's score over the table, and fold by fold."""
     sizes, folds = np.bincount(y), [fold_of == fold for fold in range(fold_of.max() + 1)]
     by_fold = np.array([metric.measure(answers.of(rows), y[rows], sizes)[0] for rows in folds])
-    if not metric.is_pooled:  # ranks within each fold put the folds' models on one scale
-        ranks = pd.DataFrame(answers.probabilities.round(12)).groupby(fold_of).rank().to_numpy()
-        answers = Answers(answers.classes, (ranks - 0.5) / np.bincount(fold_of)[fold_of, None])
-    pooled, errors = metric.measure(answers, y, sizes)
+    pooled, errors = metric.measure(answers, y, sizes)  # a fold alone may hold one subject of a class
     return Result(pooled if metric.is_pooled else by_fold.mean(), by_fold, errors)
 
 
 def is_clearly_ahead(first: Result, second: Result, sign: int, subjects: Ints) -> bool:
     """The project's paired test at 5%, whose variance is at least what sampling the subjects implies."""
     gains = sign * (first.by_fold - second.by_fold)
-    errors = np.bincount(subjects, first.errors - second.errors)
-    effect = paired_test(gains, 1 / (len(gains) - 1), least=float(errors @ errors), n_rows=len(errors))
+    parts = np.bincount(subjects, first.errors - second.errors) ** 2
+    freedom = parts.sum() ** 2 / (parts @ parts) if parts.any() else 1  # Satterthwaite: a few may hold it all
+    effect = paired_test(gains, 1 / (len(gains) - 1), least=parts.sum(), n_rows=freedom + 1)
     return effect.gain > 0 and effect.p < 0.05
 
 

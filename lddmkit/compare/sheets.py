@@ -283,8 +283,7 @@ def _without_extras(head: Row, rows: list[Row], notes: list[str]) -> list[Row]:
     for lines, what in ((repeats, "a repeat of the header"), (totals, "totals")):
         if lines:
             notes.append(f"Skipped as {what}: {on_lines(lines)}.")
-    skipped = {*repeats, *totals}
-    return [row for row in rows if row.line not in skipped]
+    return [row for row in rows if row.filled != names and row.line not in totals]
 
 
 def _has_row_names(head: Row, rows: list[Row]) -> bool:

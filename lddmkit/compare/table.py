@@ -9,11 +9,11 @@ import pandas as pd
 from lddmkit.compare import columns as cols
 from lddmkit.compare.coding import MAX_CATEGORIES
 from lddmkit.compare.columns import Column, Reading, left_out
-from lddmkit.compare.leaks import Grouping, find_grouping, gives_away, names_rows, noun_of, score_alone
+from lddmkit.compare.leaks import Grouping, find_grouping, gives_away, names_rows, score_alone
 from lddmkit.compare.new_rows import Reader, row_index
 from lddmkit.compare.options import option
 from lddmkit.compare.sheets import MAX_FEATURES, Grid, Source, read_grid
-from lddmkit.compare.words import as_text, count, listing, name_key, on_lines, quote, tidy
+from lddmkit.compare.words import as_text, count, listing, name_key, noun_of, on_lines, quote, tidy
 from lddmlib.arrays import Bools
 
 
@@ -112,7 +112,7 @@ def read_table(
     leaks = [name for name in X if name not in kept and gives_away(X[name], classes, len(y))]
     grouping = next((_as_asked(column) for column in columns if wishes.get(column.name) == "groups"), None)
     if groups is None:
-        grouping = find_grouping(X.drop(columns=leaks), typed.drop(columns=kept), classes)
+        grouping = find_grouping(X, leaks, typed.drop(columns=kept), classes)
     if grouping and grouping.evidence:
         overrule = f"To deal the rows one by one, pass {option('groups', 'none')}"
         changes.append(f"{grouping.how} stay in one fold. {grouping.evidence} {overrule}.")

@@ -11,6 +11,9 @@ import pandas as pd
 
 Cell = str | float  # a workbook's numbers stay numbers, so that their decimal mark is never in doubt
 
+ID_WORDS = {"id", "uid", "uuid", "identifier"}
+COUNTER_WORDS = {"no", "nr", "num", "number", "index", "idx", "row", "key", "code", "serial", "#", "№"}
+SUBJECT_WORDS = {"subject", "patient", "participant", "person", "speaker", "customer", "user"}
 _PLAIN = {
     **dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " "),  # control characters
     **dict.fromkeys([0x200B, 0x200E, 0x200F, 0xFEFF, 0xFFFE, 0xFFFF], ""),  # invisible ones
@@ -48,6 +51,14 @@ def name_key(name: Cell) -> str:
 def name_words(name: str) -> list[str]:
     """The words of a name such as "PatientID" or "visit_no"."""
     return re.findall(r"[^\W_]+|[#№]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()) or [""]
+
+
+def noun_of(name: str) -> str:
+    """What a column such as "PatientID" counts; nothing if its name is not that of a subject."""
+    words = [word for word in name_words(name) if word not in {"name", *ID_WORDS, *COUNTER_WORDS}]
+    if not words:
+        return "id" if ID_WORDS & set(name_words(name)) else ""
+    return words[-1] if words[-1] in SUBJECT_WORDS else "subject" if words[-1] == "subj" else ""
 
 
 def category_key(text: str) -> str:

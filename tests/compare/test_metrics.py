@@ -75,6 +75,10 @@ def test_two_folds_seldom_part_equal_methods_and_often_unequal_ones(visits):
     assert share_parted(300, 2, "centroid", "accuracy", 20, visits, second=2) > 0.7
 
 
+def test_auc_seldom_parts_equal_methods_when_a_fold_has_one_subject_of_a_class():
+    assert share_parted(180, 3, "centroid", "auc", 60, visits=20) < 0.08
+
+
 if __name__ == "__main__":
     for (n, folds, visits), metric in product([(42, 5, 1), (120, 5, 5), (180, 3, 20)], METRICS):
         parted = share_parted(n, folds, "centroid", metric, 200, visits)

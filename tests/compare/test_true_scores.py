@@ -8,7 +8,7 @@ import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_digits
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import AdaBoostClassifier
+from sklearn.ensemble import AdaBoostClassifier, StackingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
@@ -48,6 +48,8 @@ RELATED = {
     "names alone": (frame(noise(150, 2), COW % 2, tag=COW.map("cow {}".format)), COW),
     "a trait": (shuffled(HERD.assign(height=noise(30).round(3)[COW])), COW),
     "an id's stem": (shuffled(HERD.assign(ref=[f"farm_C{n // 5}-{n % 5}" for n in range(150)])), COW),
+    "names like 207a": (HERD.assign(SubjectNo=COW.map(lambda cow: f"{cow}{'a' * (cow == 7)}")), COW),
+    "names like 1988F2": (frame(noise(150, 2), COW % 2, tag=COW.map("1988F{}".format)), COW),
     "runs": (HERD, COW),
     "eight subjects": (shuffled(FEW_COWS.assign(animal=ONE_OF_FEW.map("a{}".format))), ONE_OF_FEW),
     "copies": (shuffled(frame(noise(80, 7).round()[TWICE], (noise(80, seed=1) > 0)[TWICE])), TWICE),
@@ -74,6 +76,15 @@ def test_the_other_score_is_the_one_that_the_option_gives():
 
 def test_an_ignored_column_still_names_the_subjects():
     assert read_table(RELATED["eight subjects"][0], "kind", ignore="animal").groups.nunique() == 8
+    assert read_table(RELATED["names alone"][0], "kind", ignore="tag").groups.nunique() == 30
+
+
+def test_numbered_subjects_are_known_by_their_repeated_measures():
+    rat = np.arange(72) // 6
+    rows = frame(noise(72, 2), rat // 4, rat=rat + 1)
+    assert read_table(rows, "kind").groups is None  # this could as well be a finer label
+    table = read_table(shuffled(rows.assign(week=np.arange(72) % 6)), "kind")
+    assert (table.groups.name, table.groups.nunique(), list(table.X)) == ("rat", 12, ["v0", "v1", "week"])
 
 
 def test_rows_in_time_are_held_out_in_stretches():
@@ -214,6 +225,7 @@ class Spy(DummyClassifier):
     [
         make_pipeline(Spy()),
         GridSearchCV(Spy(), {"strategy": ["prior"]}, cv=2),
+        CalibratedClassifierCV(Spy(), cv=2, ensemble=False),
         CalibratedClassifierCV(GridSearchCV(make_pipeline(Spy()), {}, cv=2), cv=2),
     ],
 )
@@ -230,6 +242,17 @@ def test_whole_subjects_reach_an_estimator_however_deep(method, groups):
 def test_a_search_over_an_estimator_that_refuses_routing():
     search = GridSearchCV(AdaBoostClassifier(n_estimators=2), {}, cv=2)
     assert compare(HERD.assign(tag=COW), [search], label="kind", groups="tag", folds=2).notes == []
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        make_pipeline(CalibratedClassifierCV(GaussianNB(), cv=2, ensemble=False)),
+        StackingClassifier([("bayes", GaussianNB())], cv=2),
+    ],
+)
+def test_estimators_that_would_drop_the_groups_are_scored(method):
+    assert compare(HERD.assign(tag=COW), [method], label="kind", groups="tag", folds=2).notes == []
 
 
 def test_no_fold_is_empty_however_uneven_the_groups():
