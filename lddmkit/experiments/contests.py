@@ -162,7 +162,8 @@ def _method(name: str, entry: Any, paper: int) -> Method:
         )
     # scikit-learn's convention: what predicts is a classifier, whichever mixins it has or lacks.
     if hasattr(estimator, "predict"):
-        chooses_K = isinstance(estimator, LDDM) and estimator.K == "auto" and "K" not in chain(*combinations)
+        is_open = estimator.get_params().get("K") == "auto" and "K" not in chain(*combinations)
+        chooses_K = isinstance(estimator, LDDM) and is_open
         return Method(estimator, grid=grid or {}, sizes=K_SHARES if chooses_K else (), exact=False)
     if hasattr(estimator, "transform"):
         return Method(estimator, grid=grid or {}, sizes=NEIGHBOURS, exact=False)

@@ -32,12 +32,11 @@ def fair(*tables: str) -> Methods:
 
 def as_published(*tables: str, n_classes: int = 2) -> Methods:
     """No shrinkage. A learned metric chooses only its dimension, and serves 1-NN, which takes one of tied rows."""
+    shrinking = ("Xing", "LFDA", "LMNN", "LDA", "Mahalanobis", "DANN", "i-DANN")
+    ensembles = ("ensemble Xing", "ensemble LFDA", "ensemble LMNN")
     settings: dict[str, dict[str, Any]] = {
-        **{
-            name: {"shrinkage": 0.0}
-            for name in ("Xing", "LFDA", "LMNN", "LDA", "Mahalanobis", "DANN", "i-DANN")
-        },
-        **{name: {"learner__shrinkage": 0.0, "uncovered": "nearest"} for name in joining("table 5")[-3:]},
+        **{name: {"shrinkage": 0.0} for name in shrinking},
+        **{name: {"learner__shrinkage": 0.0, "uncovered": "nearest"} for name in ensembles},
         "mLMNN": {"shrinkage": 0.0, "start__shrinkage": 0.0, "n_clusters": n_classes},
         "LDDM": {"uncovered": "nearest"},
         # These three are inferred from the printed columns.
@@ -47,7 +46,7 @@ def as_published(*tables: str, n_classes: int = 2) -> Methods:
     }
     methods = {}
     for name, method in fair(*tables).items():
-        chooses_K = "uncovered" in settings.get(name, {})
+        chooses_K = name in ("LDDM", *ensembles)
         plain = replace(method, grid={}, sizes=method.sizes if chooses_K else (), ties="first")
         methods[name] = changed(plain, **settings.get(name, {}))
     return methods
@@ -108,9 +107,8 @@ def self_tuned(n_features: int) -> Methods:
     """LDDMPlus, built up from LDDM one change at a time, and the classifiers that a practitioner would try."""
 
     def searched(estimator: Any, **grid: Any) -> Any:
-        return make_pipeline(
-            StandardScaler(), GridSearchCV(estimator, grid, cv=StratifiedKFold(3, shuffle=True))
-        )
+        search = GridSearchCV(estimator, grid, cv=StratifiedKFold(3, shuffle=True))
+        return make_pipeline(StandardScaler(), search)
 
     gammas = np.array([0.03, 0.1, 0.3, 1, 3]) / n_features
     return {

@@ -44,9 +44,8 @@ def growth(ns: Sequence[int], ds: Sequence[int], repeats: int, seed: int) -> Tas
     shapes = [("n", n, 20) for n in ns] + [("d", 1000, d) for d in ds]
     for (varied, n, d), draw in product(shapes, range(repeats)):
         split = _cut(*make_multimodal(n + 500, n_features=d, seed=seed_for(seed, draw)), n)
-        yield from _timed(
-            methods, split, seed, {"dataset": "multimodal", "varied": varied, "n": n, "d": d, "fold": draw}
-        )
+        labels = {"dataset": "multimodal", "varied": varied, "n": n, "d": d, "fold": draw}
+        yield from _timed(methods, split, seed, labels)
 
 
 def scaling(largest: int, seed: int) -> Tasks:
@@ -72,9 +71,8 @@ def time_method(method: Method, split: Split, seed: int, labels: Row, trace: boo
     model, test = seeded(method.classifier(), seed), tested_rows(method, split, seed)
     if method.sizes:
         model.set_params(K=method.sizes[0])  # so that the time is of one fit, with no search
-    clone(model).fit(np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 2).predict(
-        [[0, 0]]
-    )  # compiles
+    tiny = make_waveform(60)
+    clone(model).fit(*tiny).predict(tiny[0][:1])  # compile any kernel before the clock starts
     with parallel_config(backend="threading"):  # a task's own workers would otherwise take turns
         row = labels | {"train_s": _seconds(lambda: model.fit(*split.train))}
     answers = []
@@ -90,16 +88,10 @@ def time_method(method: Method, split: Split, seed: int, labels: Row, trace: boo
 
 def _timed(methods: Methods, split: Split, seed: int, labels: Row, trace: bool = False) -> Tasks:
     for name, method in methods.items():
-        arguments = {
-            "method": replace(method, is_quick=Method.is_quick),
-            "split": split,
-            "seed": seed,
-            "trace": trace,
-        }
-        arguments["labels"] = labels | {"method": name, "hardware": hardware()}
-        yield Task(
-            time_method, arguments, f"{name} on {labels['dataset']}", 1 + len(split.train.y) ** 2 / 1e6
-        )
+        plain, named = replace(method, is_quick=Method.is_quick), {"method": name, "hardware": hardware()}
+        arguments = {"method": plain, "split": split, "seed": seed, "labels": labels | named, "trace": trace}
+        cost = 1 + len(split.train.y) ** 2 / 1e6
+        yield Task(time_method, arguments, f"{name} on {labels['dataset']}", cost)
 
 
 def _cut(X: Any, y: Any, n: int) -> Split:

@@ -69,5 +69,7 @@ def share_found(classify, n_train, first_gap, n_tables=200):
 @pytest.mark.parametrize("n_train", [1, 8])
 @pytest.mark.parametrize("classify", [nearest_centre, nearest_row])
 def test_false_alarms_are_rare_and_a_real_lead_is_found(classify, n_train):
-    assert share_found(classify, n_train, 0.7) <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / 200)  # the simulation's own error
+    assert share_found(classify, n_train, 0.7) <= 0.05 + 2 * np.sqrt(
+        0.05 * 0.95 / 200
+    )  # the simulation's own error
     assert share_found(classify, n_train, 1.6) >= 0.8

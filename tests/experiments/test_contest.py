@@ -60,6 +60,21 @@ def test_an_unchanged_subclass_of_lddm_equals_lddm_beside_its_printed_column():
     assert list(table.p) == [1, 1]
 
 
+def test_a_subclass_of_lddm_may_have_arguments_of_its_own():
+    class Fading(LDDM):
+        def __init__(self, power=1):
+            super().__init__(uncovered="nearest")
+            self.power = power
+
+        def phi(self, ballots):
+            return 1 / ballots.size**self.power
+
+    assert set(quick({"mine": (Fading(), {"power": [1, 2]})}, rivals=[]).rows.chosen) <= {
+        "power=1",
+        "power=2",
+    }
+
+
 def test_a_splitter_inside_an_estimator_is_seeded():
     search = GridSearchCV(KNN(), {"n_neighbors": range(1, 9)}, cv=KFold(2, shuffle=True))
     rows = quick({"a": make_pipeline(search), "b": search}, sets=["glass"], rivals=[], repeats=3).rows
