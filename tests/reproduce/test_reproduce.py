@@ -43,7 +43,7 @@ def run(course, tmp_path, monkeypatch):
         results = Path(parameters["out_dir"])
         (results / f"{path.stem}.txt").write_text(str(parameters.get("seed", 0)))
         (results / "folds").mkdir(exist_ok=True)
-        run.rows.to_csv(results / "folds" / "lddm.csv", index=False)
+        run.rows.to_csv(results / "folds" / "uci.csv", index=False)
         shutil.copyfile(path, target)
 
     def run(*options):
@@ -53,7 +53,7 @@ def run(course, tmp_path, monkeypatch):
         {"dataset": ["iris", "soybean"], "method": "LDDM", "fold": 0, "exact": True, "accuracy": 90.5}
     )
     (course / "folds").mkdir()
-    run.rows.to_csv(course / "folds" / "lddm.csv", index=False)
+    run.rows.to_csv(course / "folds" / "uci.csv", index=False)
     monkeypatch.setattr(comparison, "bundled", lambda name: course)
     monkeypatch.setattr(workflow, "execute", execute)
     return run
@@ -161,7 +161,7 @@ def test_runs_with_the_same_settings_add_up(run, tmp_path, capsys):
     noted = json.loads((tmp_path / "results" / "run.json").read_text())
     assert (noted["profile"], noted["parameters"]) == ("full", {})
     assert noted["notebooks"] == ["01_first", "02_second"]
-    assert set(noted["experiments"]["lddm"]["recomputed"]) == {"soybean", "iris"}
+    assert set(noted["experiments"]["uci"]["recomputed"]) == {"soybean", "iris"}
 
 
 def test_other_accuracies_than_the_references_fail_the_command(run, capsys):
