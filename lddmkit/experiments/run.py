@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from filelock import FileLock
 
 from lddmkit.experiments.catalogue import EXPERIMENTS, Experiment
 from lddmkit.experiments.runner import run_tasks
@@ -108,13 +110,15 @@ class Run:
         if missing := unavailable(sets):
             arguments["sets"] = [each for each in sets if each not in missing]
         cache_dir = os.environ.get("LDDMLIB_CACHE") or (self._out_dir and self._out_dir / ".cache")
-        found = run_tasks(
-            list(experiment.tasks(**arguments, seed=self._seed)),
-            cache_dir=Path(cache_dir) if cache_dir else None,
-            jobs=1 if experiment.timed else int(os.environ.get("LDDMLIB_JOBS", "-1")),
-            scheduler=None if experiment.timed else os.environ.get("LDDMLIB_SCHEDULER"),
-            progress=name,
-        )
+        # A notebook that wants the same experiment waits, and then finds it in the cache.
+        with FileLock(Path(cache_dir, f"{name}.lock")) if cache_dir else nullcontext():
+            found = run_tasks(
+                list(experiment.tasks(**arguments, seed=self._seed)),
+                cache_dir=Path(cache_dir) if cache_dir else None,
+                jobs=1 if experiment.timed else int(os.environ.get("LDDMLIB_JOBS", "-1")),
+                scheduler=None if experiment.timed else os.environ.get("LDDMLIB_SCHEDULER"),
+                progress=name,
+            )
         rows = pd.DataFrame(chain(*found))
         if missing:  # stored rows stand in, if they are of the very folds that were asked for
             stands_in, stored = self._seed == 0 and repeats <= whole["repeats"], read_rows(reference)

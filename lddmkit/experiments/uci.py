@@ -40,10 +40,13 @@ def uci_published(sets: Sets, repeats: int, seed: int) -> Tasks:
 def uci(sets: Sets, repeats: int, seed: int) -> Tasks:
     """Table 4's methods and the controls, in the fair set-up. `contest` also reads the rows on raw features."""
     methods = {"kNN": METHODS["kNN"]} | fair("table 4", "controls")
+    on_raw = {
+        name: method for name, method in methods.items() if name != "Random forest"
+    }  # it ignores scales
     for name in sets:
         yield from _on_splits(methods, name, "standardised", seed, repeats=repeats)
         if name != "waveform":  # its features share one scale, and it costs as much as the rest together
-            yield from _on_splits(methods, name, "raw", seed, repeats=repeats)
+            yield from _on_splits(on_raw, name, "raw", seed, repeats=repeats)
 
 
 def uci_choices(sets: Sets, repeats: int, seed: int) -> Tasks:

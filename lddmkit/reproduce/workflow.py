@@ -24,6 +24,8 @@ from lddmlib.datasets import NAMES
 from lddmlib.datasets.download import data_folder
 
 Notebooks = Mapping[Path, Mapping[str, Any]]  # each with its parameters' defaults
+# These measure times, so they run alone. The report goes first, and caches most experiments for the rest.
+ALONE = ("16_replication_report", "13_timing")
 UNHARMED = "Earlier results are untouched, and finished work is cached."
 
 
@@ -85,9 +87,8 @@ def _execute_all(
     notebooks: Notebooks, folder: Path, parameters: dict[str, Any], environment: dict[str, str], jobs: int
 ) -> None:
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # a failure is reported once, below
-    # A notebook with a profile fills the cores or measures times, so it runs alone. The others run side by side.
-    alone = [path for path in notebooks if "profile" in notebooks[path]]
-    order, start = [path for path in notebooks if path not in alone] + alone, time.monotonic()
+    alone = [path for name in ALONE for path in notebooks if path.stem == name]
+    order, start = alone + [path for path in notebooks if path not in alone], time.monotonic()
 
     def run(path: Path) -> None:
         minutes = (time.monotonic() - start) / 60
@@ -103,9 +104,10 @@ def _execute_all(
         except DeadKernelError:
             raise SystemExit(f"The kernel of {path.stem} died, perhaps out of memory.\n{UNHARMED}") from None
 
-    Parallel(jobs, prefer="threads")(delayed(run)(path) for path in order if path not in alone)
     for path in alone:
         run(path)
+    # Two at a time and no more, since each may start a worker on every core.
+    Parallel(1 if jobs == 1 else 2, prefer="threads")(delayed(run)(path) for path in order[len(alone) :])
     print(f"All notebooks ran in {(time.monotonic() - start) / 60:.1f} minutes.")
 
 
