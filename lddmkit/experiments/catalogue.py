@@ -29,7 +29,7 @@ EXPERIMENTS = {
     "uci_choices": Experiment(uci.uci_choices, {"sets": BUT_WAVEFORM, "repeats": 10}, SMALL_1),
     "car_codings": Experiment(uci.car_codings, {"repeats": 10}, {"repeats": 1}),
     "ionosphere_mixup": Experiment(uci.ionosphere_mixup, {"repeats": 10}, {"repeats": 2}),
-    "ablations": Experiment(uci.ablations, {"sets": BUT_WAVEFORM, "repeats": 5}, SMALL_1),
+    "ablations": Experiment(uci.ablations, {"sets": BUT_WAVEFORM, "repeats": 2}, SMALL_1),
     "noise_real": Experiment(uci.noise_real, {"sets": BUT_WAVEFORM, "repeats": 5}, SMALL_1),
     "multiml_published": Experiment(uci.multiml_published, {"sets": PAPER_2_SETS, "repeats": 50}, SMALL_2),
     "multiml": Experiment(uci.multiml, {"sets": PAPER_2_SETS[:5], "repeats": 50}, SMALL_2),

@@ -119,6 +119,5 @@ def self_tuned(n_features: int) -> Methods:
         "LDDMPlus": Method(LDDMPlus()),
         "SVM": Method(searched(SVC(), C=[1, 10, 100, 1000], gamma=gammas), exact=False),
         "Random forest": Method(RandomForestClassifier(300)),
-        "Gradient boosting": METHODS["Gradient boosting"],
         "k-NN": Method(searched(KNN(), n_neighbors=[1, 3, 5, 9, 15, 25])),
     }

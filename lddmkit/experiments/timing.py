@@ -71,7 +71,7 @@ def time_method(method: Method, split: Split, seed: int, labels: Row, trace: boo
     model, test = seeded(method.classifier(), seed), tested_rows(method, split, seed)
     if method.sizes:
         model.set_params(K=method.sizes[0])  # so that the time is of one fit, with no search
-    tiny = make_waveform(60)
+    tiny = make_waveform(24)
     clone(model).fit(*tiny).predict(tiny[0][:1])  # compile any kernel before the clock starts
     with parallel_config(backend="threading"):  # a task's own workers would otherwise take turns
         row = labels | {"train_s": _seconds(lambda: model.fit(*split.train))}
