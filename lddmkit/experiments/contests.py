@@ -89,9 +89,9 @@ def contest(
 
     Examples
     --------
-    >>> result = contest({"3-NN": KNN(3)}, sets=["iris"], rivals=["kNN", "LDDM"], jobs=1, progress=False)
+    >>> result = contest({"mine": LDDM(K=5)}, sets=["iris"], rivals=["kNN", "LDDM"], jobs=1, progress=False)
     >>> list(result.table.columns), len(result.rows)
-    (['3-NN', 'kNN', 'LDDM'], 120)
+    (['mine', 'kNN', 'LDDM'], 120)
     """
     if paper not in PAPERS:
         raise ValueError(f"paper must be 1 or 2; got {paper!r}.")

@@ -225,16 +225,18 @@ def test_record_names_no_folder(tmp_path):
     assert tmp_path.name not in text
 
 
-def test_nothing_runs_beside_a_notebook_with_a_profile(run, monkeypatch):
+def test_nothing_runs_beside_a_notebook_that_measures_times(run, monkeypatch):
     def execute(path, *rest):
         events.append(path.stem)
         time.sleep(0.05)
         events.append(path.stem)
 
     events = []
+    assert set(workflow.ALONE) <= {path.stem for path in Path(__file__).parents[2].glob("notebooks/*.ipynb")}
     monkeypatch.setattr(workflow, "execute", execute)
+    monkeypatch.setattr(workflow, "ALONE", ("02_second",))
     assert run("--jobs", "2") == 0
-    assert events == ["01_first", "01_first", "02_second", "02_second"]
+    assert events == ["02_second", "02_second", "01_first", "01_first"]
 
 
 def test_real_notebook_is_recomputed_and_compared(tmp_path, capsys):
