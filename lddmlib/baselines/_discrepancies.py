@@ -106,7 +106,7 @@ def _measure_gaps(gaps: Ints, ticks: Ints, near: Ints, m: int, z: int) -> None:
     for f in range(len(ticks)):
         centre = ticks[f, z]
         for i in range(_padded(m)):
-            gaps[f, i] = abs(int32(gaps[f, i] - centre)) | (PADDING if int32(i) >= int32(m) else 0)
+            gaps[f, i] = int32(abs(int32(gaps[f, i] - centre))) if int32(i) < int32(m) else int32(PADDING)
 
 
 @njit(inline="always")

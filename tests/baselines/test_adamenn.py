@@ -6,7 +6,7 @@ from sklearn.datasets import make_blobs
 from sklearn.neighbors import KNeighborsClassifier
 
 from lddmlib._neighbours import GAP_TOLERANCE, nearest_shares, round_off, squared_distances
-from lddmlib.baselines._discrepancies import Discrepancies, _nearest
+from lddmlib.baselines._discrepancies import PADDING, Discrepancies, _measure_gaps, _nearest
 from lddmlib.baselines.adamenn import ADAMENN
 
 X, y = make_blobs(120, n_features=4, centers=3, cluster_std=5.0, random_state=0)
@@ -116,3 +116,9 @@ def test_several_k_at_once_equal_separate_models():
 def test_bad_settings_are_named(name):
     with pytest.raises(ValueError, match=name):
         ADAMENN(**{name: -1}).fit(X, y)
+
+
+def test_padding_does_not_depend_on_what_the_memory_held():
+    gaps = np.full((4, 16), np.iinfo(np.int32).min, np.int32)  # the upper half of −0.0
+    _measure_gaps(gaps, np.zeros((4, 3), np.int32), np.arange(3, dtype=np.int32), 3, 0)
+    assert (gaps[:, 3:] == PADDING).all()
