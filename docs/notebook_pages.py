@@ -27,7 +27,9 @@ def adapt(path: Path, figures: Path) -> None:
                 output.data = {"text/html": linked_image(output, figures)}
             elif "<table" in data.get("text/html", ""):
                 box = f'<div class="table-box" tabindex="0"{anchor("table", output)}>'
-                data["text/html"] = f"{box}{data['text/html']}</div>"
+                data["text/html"] = (
+                    data["text/html"].replace("<table", f"{box}<table").replace("</table>", "</table></div>")
+                )
     nbformat.write(notebook, path)
 
 
