@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -88,14 +87,12 @@ def map_blocks(
 
     A progress bar with this `title` appears at once if `verbose`, and otherwise when the work proves long.
     """
-    results: Iterator[Result] = (work(part, *shared) for part in parts)
     bar = partial(tqdm, desc=title, total=len(parts), unit="block", delay=0 if verbose else PATIENCE)
     if len(parts) == 1 or effective_n_jobs(n_jobs) == 1:
+        results = (work(part, *shared) for part in parts)
         yield from bar(results) if verbose or len(parts) > 1 else results
         return
     with one_blas_thread():  # the blocks already fill the cores
         streams = get_active_backend(prefer="threads")[0].supports_return_generator  # multiprocessing cannot
         pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator" if streams else "list")
-        others = pool(delayed(work)(part, *shared) for part in parts[1:])
-        # joblib looks for results every 10 ms, which is much of a prediction: do one part rather than wait.
-        yield from bar(chain(islice(results, 1), others))
+        yield from bar(pool(delayed(work)(part, *shared) for part in parts))

@@ -1,6 +1,8 @@
 """Checks that every estimator applies to its data and its settings."""
 
 import warnings
+from collections.abc import Callable, Iterable
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
@@ -68,11 +70,6 @@ def cap_wild_cells(rows: Floats) -> Floats:
 
 def check_queries(estimator: BaseEstimator, X: ArrayLike) -> Floats:
     """Return X as float64, once it is known to have the features seen in `fit`."""
-    plain = type(X) is np.ndarray and X.dtype == np.float64 and not hasattr(estimator, "feature_names_in_")
-    if plain and np.shape(X)[1:] == (getattr(estimator, "n_features_in_", None),):
-        rows = np.ascontiguousarray(X)
-        if len(rows) and np.isfinite(rows).all():
-            return rows  # scikit-learn's checks would be a third of the time of a single query
     check_is_fitted(estimator)
     return validate_data(estimator, X, dtype=np.float64, order="C", reset=False)
 
@@ -106,9 +103,9 @@ def check_number(name: str, value: object, low: float, high: float = np.inf, *, 
     raise ValueError(f"{name} must be a number in {interval}; got {value!r}.")
 
 
-def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
     """Refuse a setting that is not one of its choices."""
-    if value not in choices:
+    if value not in (choices := tuple(choices)):
         raise ValueError(f"{name} must be one of {choices}; got {value!r}.")
 
 
@@ -117,3 +114,18 @@ def check_count(name: str, value: object, low: int = 1) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= low:
         return int(value)
     raise ValueError(f"{name} must be a whole number >= {low}; got {value!r}.")
+
+
+# The settings that several learners have. Each means the same in all of them, so it has one rule.
+SHARED_RULES: dict[str, Callable[..., Any]] = {
+    "n_neighbors": check_count,
+    "max_iter": check_count,
+    "tol": partial(check_number, low=0),
+    "ridge": partial(check_number, low=0, above=True),
+    "push": partial(check_number, low=0, high=1, above=True),
+}
+
+
+def checked(estimator: BaseEstimator, *names: str) -> list[Any]:
+    """Return these settings of the estimator, once each is known to keep its rule in `SHARED_RULES`."""
+    return [SHARED_RULES[name](name, getattr(estimator, name)) for name in names]

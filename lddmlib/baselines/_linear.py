@@ -24,6 +24,7 @@ class GlobalMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     """A metric ‖L(a − b)‖ that is the same everywhere. `fit` stores L as `components_`."""
 
     components_: Floats
+    _needs_classes = True
 
     def transform(self, X: ArrayLike) -> Floats:
         """Return the rows of X, mapped to where Euclidean distance is the learned distance."""
@@ -59,7 +60,7 @@ class GlobalMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
+        tags.target_tags.required = self._needs_classes
         return tags
 
 

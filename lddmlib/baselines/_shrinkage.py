@@ -54,6 +54,14 @@ def shrink_scatter(S: Floats, s: float) -> Floats:
     return (1 - s) * S + s * np.trace(S) / len(S) * np.eye(len(S))
 
 
+def blend(L: Floats, other: Floats, s: float) -> Floats:
+    """A map whose metric is (1 − s) times that of L, plus s times that of `other`. Stacks of maps work too.
+
+    Putting one map's rows under another's adds their metrics, and QR makes the result square again.
+    """
+    return np.linalg.qr(np.concatenate([np.sqrt(1 - s) * L, np.sqrt(s) * other], axis=-2)).R if s else L
+
+
 def shrink_metric(L: Floats, s: float) -> Floats:
     """A map whose metric is (1 − s) LᵀL + s I, with I scaled to the Frobenius norm of LᵀL.
 

@@ -1,6 +1,6 @@
 """Adaptive metric nearest neighbours (ADAMENN), and its iterated form."""
 
-from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from lddmlib.arrays import Floats, Size
 from lddmlib.baselines._discrepancies import Discrepancies
+from lddmlib.baselines._neighbour_vote import Measured
 from lddmlib.baselines._per_query import PerQueryClassifier
 from lddmlib.baselines._shrinkage import class_shrinkage
 from lddmlib.neighbours import (
@@ -28,6 +29,7 @@ def feature_weights(mean_discrepancy: Floats, gain: float) -> Floats:
     return scores / scores.sum(axis=-1, keepdims=True)
 
 
+@dataclass(repr=False, eq=False)
 class ADAMENN(PerQueryClassifier):
     """k-NN that weights each feature by how well it alone predicts the classes around the query.
 
@@ -79,24 +81,14 @@ class ADAMENN(PerQueryClassifier):
     (2, 2)
     """
 
-    def __init__(
-        self,
-        n_neighbors: Size = 3,
-        *,
-        n_iter: int = 1,
-        K0: Size | None = None,
-        K1: Size = 3,
-        K2: Size | None = None,
-        L: Size | None = None,
-        gain: float | Literal["auto"] = "auto",
-    ):
-        self.n_neighbors = n_neighbors
-        self.n_iter = n_iter
-        self.K0 = K0
-        self.K1 = K1
-        self.K2 = K2
-        self.L = L
-        self.gain = gain
+    n_neighbors: Size = 3
+    _: KW_ONLY
+    n_iter: int = 1
+    K0: Size | None = None
+    K1: Size = 3
+    K2: Size | None = None
+    L: Size | None = None
+    gain: float | Literal["auto"] = "auto"
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Measure every feature's relevance at every row of X, which is all that the first pass needs. Returns self."""
@@ -116,7 +108,7 @@ class ADAMENN(PerQueryClassifier):
         """Return the diagonal (d, d) matrix of the query's feature weights, which sum to 1."""
         return np.diag(self._weights(check_one_query(self, x) - self._centre)[0])
 
-    def _adapted_distances(self, queries: Floats) -> Iterator[tuple[Floats, Floats]]:
+    def _adapted_distances(self, queries: Floats) -> Measured:
         """The blocks are small enough for the discrepancies of all their queries' probes to stay in the cache."""
         for part in blocks(len(queries), max(len(self._rows), self.K0_ * self.n_features_in_), at_least=32):
             centred = queries[part] - self._centre

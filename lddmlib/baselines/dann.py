@@ -1,6 +1,6 @@
 """Discriminant adaptive nearest neighbours (DANN), and its iterated form."""
 
-from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dtrtri
 
 from lddmlib.arrays import Floats, Ints, Size
-from lddmlib.baselines._dann_kernels import MappedDistances, neighbourhood_scatters
+from lddmlib.baselines._neighbour_vote import Measured
 from lddmlib.baselines._per_query import PerQueryClassifier
 from lddmlib.baselines._shrinkage import class_shrinkage
 from lddmlib.neighbours import (
@@ -16,28 +16,62 @@ from lddmlib.neighbours import (
     blocks,
     bulk_centre,
     last_place,
-    pairs,
     round_off,
     squared_distances,
     squared_norms,
     weighted_distances,
 )
 from lddmlib.resources import refuse_if_too_large
-from lddmlib.validation import check_number, check_one_query
+from lddmlib.validation import check_choice, check_number, check_one_query
 
 
-def tricube_weights(distances: Floats, size: int, floor: Floats) -> tuple[Ints, Ints, Floats]:
-    """(1 − (d/h)³)³, h being the d of the last of `size` neighbours, as lists of queries, rows and weights.
+def tricube_weights(distances: Floats, size: int, floor: Floats) -> tuple[Ints, Floats]:
+    """Each query's neighbours, and their weights (1 − (d/h)³)³, where h is the d of the last of `size` of them.
 
-    Rows tied for that last place get nothing, unless no row is nearer: then they all weigh the same.
+    Both have a row for each query, and a query's weights sum to 1. Rows tied for the last place get nothing,
+    unless no row is nearer: then they all weigh the same.
     """
     low, high = last_place(distances, size, floor)
     all_tied = distances.min(axis=1, keepdims=True) >= low
-    query, row = pairs(distances <= np.where(all_tied, high, np.nextafter(low, -np.inf)))
-    # The distances are squared, so this is (d/h)². Where all rows tie, an infinite h gives each a weight of 1.
-    ratio = np.maximum(distances[query, row], 0) / np.where(all_tied, np.inf, (low + high) / 2).take(query)
-    weights = 1 - ratio * np.sqrt(ratio)
-    return query, row, weights * weights * weights
+    edge = np.where(all_tied, high, np.nextafter(low, -np.inf))
+    width = np.count_nonzero(distances <= edge, axis=1).max()  # a query with fewer gets some of weight 0
+    near = np.argpartition(distances, width - 1, axis=1)[:, :width]
+    squares = np.take_along_axis(distances, near, axis=1)
+    # This is (d/h)². Where all rows tie, an infinite h gives each a weight of 1.
+    ratio = np.maximum(squares, 0) / np.where(all_tied, np.inf, (low + high) / 2)
+    weights = np.where(squares <= edge, 1 - ratio * np.sqrt(ratio), 0) ** 3
+    return near, weights / weights.sum(axis=1, keepdims=True)
+
+
+def neighbourhood_scatters(
+    points: Floats, is_member: Floats, weights: Floats, diagonal: bool
+) -> tuple[Floats, Floats]:
+    """Each query's within-class scatter W (or its diagonal), and H for its between-class scatter B = HᵀH.
+
+    For q queries with m neighbours each, `points` has shape (q, m, d) and `weights` (q, m). `is_member` has
+    shape (q, m, classes), with a 1 at each neighbour's class.
+    W is the weighted mean of (x − its class's mean)². H has a row for each class: the root of its share of the
+    weight, times its mean less the overall mean.
+    """
+    class_weights = is_member.mT * weights[:, None]
+    priors = class_weights.sum(axis=2, keepdims=True)
+    means = class_weights @ points / np.maximum(priors, 1e-300)  # a class may have no neighbour
+    residuals = is_member @ means
+    residuals -= points  # in place, which is twice as fast; the sign is lost in the square
+    residuals *= np.sqrt(weights)[:, :, None]
+    W = squared_norms(residuals.mT) if diagonal else residuals.mT @ residuals
+    return W, np.sqrt(priors) * (means - priors.mT @ means)
+
+
+def mapped_distances(maps: Floats, queries: Floats, rows: Floats) -> Floats:
+    """‖L(x − query)‖² for all rows x, under each query's own map L."""
+    # L(x − query) = (L, −L query) · (x, 1), so one matrix product maps all the rows for several queries.
+    affine = np.dstack([maps, -maps @ queries[:, :, None]])
+    extended = np.vstack([rows.T, np.ones(len(rows))])
+    parts = blocks(
+        len(maps), 4 * maps.shape[1] * len(rows)
+    )  # few enough for the product to stay in the cache
+    return np.vstack([squared_norms((affine[part] @ extended).mT) for part in parts])
 
 
 def metric_factors(W: Floats, H: Floats, epsilon: float) -> Floats:
@@ -56,6 +90,7 @@ def leading_axes(centred: Floats, count: int) -> Floats:
     return axes[lengths >= max(lengths[count - 1] * (1 - RELATIVE_TOLERANCE), 1e-9 * lengths[0])].T
 
 
+@dataclass(repr=False, eq=False)
 class DANN(PerQueryClassifier):
     """k-NN under a metric from a linear discriminant analysis of the rows around each query.
 
@@ -108,31 +143,20 @@ class DANN(PerQueryClassifier):
     (2, 2)
     """
 
-    def __init__(
-        self,
-        n_neighbors: Size = 5,
-        *,
-        n_iter: int = 1,
-        neighborhood_size: Size | None = None,
-        epsilon: float = 1.0,
-        diagonal: bool = False,
-        ridge: float = 1e-6,
-        shrinkage: float | Literal["auto"] = "auto",
-    ):
-        self.n_neighbors = n_neighbors
-        self.n_iter = n_iter
-        self.neighborhood_size = neighborhood_size
-        self.epsilon = epsilon
-        self.diagonal = diagonal
-        self.ridge = ridge
-        self.shrinkage = shrinkage
+    n_neighbors: Size = 5
+    _: KW_ONLY
+    n_iter: int = 1
+    neighborhood_size: Size | None = None
+    epsilon: float = 1.0
+    diagonal: bool = False
+    ridge: float = 1e-6
+    shrinkage: float | Literal["auto"] = "auto"
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Store the training rows X and their classes y. Returns self."""
         check_number("epsilon", self.epsilon, 0)
         check_number("ridge", self.ridge, 1e-10)
-        if self.diagonal not in (True, False):
-            raise ValueError(f"diagonal must be True or False; got {self.diagonal!r}.")
+        check_choice("diagonal", self.diagonal, (True, False))
         rows = self._training_rows(X, y, keep_copies=self.shrinkage == 0)
         self.neighborhood_size_ = self._count("neighborhood_size", max(len(rows) // 5, 50))
 
@@ -158,7 +182,6 @@ class DANN(PerQueryClassifier):
         # W is taken on features of unit variance, so that one ridge suits them all.
         self._spread = np.where(np.ptp(self._rows, axis=0) > 0, self._rows.std(axis=0), 1)
         self._standard = np.ascontiguousarray(self._rows / self._spread)
-        self._mapped_distances = MappedDistances(self._standard)
         return self
 
     def local_metric(self, x: ArrayLike) -> Floats:
@@ -180,11 +203,12 @@ class DANN(PerQueryClassifier):
             shrinkage = check_number("shrinkage", self.shrinkage, 0, 1)
         return 1.0 if self.diagonal else shrinkage
 
-    def _adapted_distances(self, queries: Floats) -> Iterator[tuple[Floats, Floats]]:
-        """Each query in a block holds its n distances, its scatters and its map."""
+    def _adapted_distances(self, queries: Floats) -> Measured:
+        """Each query in a block holds its n distances, its scatters, its map and its neighbours."""
         n, d = self._rows.shape
-        height = len(self.classes_) + (1 if self._is_diagonal else d)
-        for part in blocks(len(queries), n + 2 * height * d):
+        c = len(self.classes_)
+        height = c + (1 if self._is_diagonal else d)
+        for part in blocks(len(queries), n + 2 * height * d + self.neighborhood_size_ * (d + c) // 4):
             yield self._adapt(queries[part])[1:]
 
     def _adapt(self, queries: Floats) -> tuple[tuple[Floats, Floats], Floats, Floats]:
@@ -194,8 +218,11 @@ class DANN(PerQueryClassifier):
         distances = squared_distances(queries, self._rows)
         floor = round_off(queries)
         for _ in range(self.n_iter):
-            neighbours = tricube_weights(distances, self.neighborhood_size_, floor)
-            W, H = neighbourhood_scatters(self._standard, self._labels, *neighbours, self._is_diagonal)
+            near, weights = tricube_weights(distances, self.neighborhood_size_, floor)
+            is_member = np.equal.outer(self._labels[near], range(len(self.classes_))).astype(float)
+            W, H = neighbourhood_scatters(
+                self._standard.take(near, axis=0), is_member, weights, self._is_diagonal
+            )
             distances, floor = self._distances(queries / self._spread, W, H)
         return (W, H), distances, floor
 
@@ -214,7 +241,7 @@ class DANN(PerQueryClassifier):
             weights = self.epsilon / variances
         else:
             maps = metric_factors(self._steadied(W), H, self.epsilon)
-        distances = self._mapped_distances(maps, queries)  # it subtracts before it squares, and loses little
+        distances = mapped_distances(maps, queries, self._standard)  # it subtracts before it squares
         floor = 1e-24 * squared_norms(maps).sum(axis=1) * (1 + squared_norms(queries))
         if self._is_diagonal:
             distances += weighted_distances(queries, self._standard, weights)

@@ -1,5 +1,6 @@
 """Information-theoretic metric learning (Davis, Kulis, Jain, Sra and Dhillon, 2007)."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
@@ -13,11 +14,11 @@ from lddmlib.arrays import Floats, Ints
 from lddmlib.baselines._lbfgs import descend, new_memory
 from lddmlib.baselines._linear import GlobalMetric, leading_rows, principal_axes, warn_at_limit
 from lddmlib.baselines._scatter import centred
-from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage
+from lddmlib.baselines._shrinkage import Shrinkage, blend, resolve_shrinkage
 from lddmlib.copies import number_points
 from lddmlib.neighbours import squared_norms
 from lddmlib.resources import progress, refuse_if_too_large
-from lddmlib.validation import cap_wild_cells, check_count, check_number, check_training_data
+from lddmlib.validation import cap_wild_cells, check_count, check_number, check_training_data, checked
 
 ROWS_FOR_BOUNDS = 500  # their 124,750 distances fix two percentiles well enough
 MOST_DEFAULT_PAIRS = 1_000_000  # 223 classes
@@ -83,6 +84,7 @@ def solve(
     return L @ T, n_iter, True
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class ITML(GlobalMetric):
     """Stay close to Euclidean distance while keeping similar pairs near and dissimilar pairs far.
 
@@ -128,22 +130,12 @@ class ITML(GlobalMetric):
     True
     """
 
-    def __init__(
-        self,
-        *,
-        gamma: float = 1.0,
-        n_pairs: int | None = None,
-        tol: float = 1e-6,
-        max_iter: int = 5000,
-        random_state: int | np.random.RandomState | None = 0,
-        shrinkage: Shrinkage = "auto",
-    ):
-        self.gamma = gamma
-        self.n_pairs = n_pairs
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.shrinkage = shrinkage
+    gamma: float = 1.0
+    n_pairs: int | None = None
+    tol: float = 1e-6
+    max_iter: int = 5000
+    random_state: int | np.random.RandomState | None = 0
+    shrinkage: Shrinkage = "auto"
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Draw pairs of the rows X, whose classes are y, and learn the metric from them. Returns self."""
@@ -167,8 +159,7 @@ class ITML(GlobalMetric):
     def _learn(self, X: Floats, labels: Ints, s: float) -> Floats:
         """The map of the rows X that `pairs_` and `bounds_` ask for, moved by s towards the identity."""
         gamma = check_number("gamma", self.gamma, 0, above=True)
-        tol = check_number("tol", self.tol, 0)
-        max_iter = check_count("max_iter", self.max_iter)
+        tol, max_iter = checked(self, "tol", "max_iter")
         first, second = self.pairs_.T
         similar = labels[first] == labels[second]
         signs = np.where(similar, 1.0, -1.0)  # +1 for an upper bound, and −1 for a lower one
@@ -176,9 +167,7 @@ class ITML(GlobalMetric):
         L, self.n_iter_, settled = solve(X[first] - X[second], signs, bounds, gamma, tol, max_iter)
         if not settled:
             warn_at_limit(self)
-        if s:  # a map whose metric is (1 − s) LᵀL + s I
-            L = np.linalg.qr(np.vstack([np.sqrt(1 - s) * L, np.sqrt(s) * np.eye(len(L))])).R
-        return principal_axes(L, X)
+        return principal_axes(blend(L, np.eye(len(L)), s), X)
 
     def _count_pairs(self, n: int, d: int) -> int:
         """The pairs to draw, once the fit is known to be within the limits."""

@@ -1,18 +1,19 @@
 """k-nearest neighbours with the project's tie rules."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from lddmlib.arrays import Floats, Size
-from lddmlib.base import Classifier
-from lddmlib.neighbours import TIES, blocks, bulk_centre, knn_votes, round_off, squared_distances
+from lddmlib.baselines._neighbour_vote import Measured, NeighbourVote
+from lddmlib.neighbours import TIES, blocks, bulk_centre, round_off, squared_distances
 from lddmlib.validation import check_choice, check_count, check_queries, check_training_data, resolve_size
 
 
-class KNN(Classifier):
+@dataclass(repr=False, eq=False)
+class KNN(NeighbourVote):
     """Euclidean k-NN whose answers depend on neither round-off, the order of the rows nor the classes' names.
 
     scikit-learn's version gives a tied vote to the first label, and lets round-off and row order choose
@@ -34,34 +35,18 @@ class KNN(Classifier):
     [[0.33, 0.67]]
     """
 
-    def __init__(self, n_neighbors: Size = 1, *, ties: str = "share"):
-        self.n_neighbors = n_neighbors
-        self.ties = ties
+    n_neighbors: Size = 1
+    _: KW_ONLY
+    ties: str = "share"
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Store the training rows X and their classes y. Returns self."""
         check_choice("ties", self.ties, TIES)
-        rows, self._labels = check_training_data(self, X, y)
+        rows, self._voter_labels = check_training_data(self, X, y)
         self.n_neighbors_ = resolve_size("n_neighbors", self.n_neighbors, len(rows))
         self._centre = bulk_centre(rows)
         self._rows = rows - self._centre
         return self
-
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return the class shares among each query's nearest training rows.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_queries, n_features)
-            The queries.
-
-        Returns
-        -------
-        ndarray of shape (n_queries, n_classes)
-            Each row sums to 1. The columns are in the order of `classes_`.
-        """
-        queries = check_queries(self, X)
-        return self._vote(queries, [self.n_neighbors_])[0]
 
     def predict_proba_by_size(
         self, X: ArrayLike, sizes: Sequence[Size], *, n_features: int | None = None
@@ -85,16 +70,12 @@ class KNN(Classifier):
             One for each size.
         """
         queries = check_queries(self, X)
-        ks = [resolve_size("n_neighbors", k, len(self._rows)) for k in sizes]
-        return self._vote(queries, ks, None if n_features is None else check_count("n_features", n_features))
+        leading = None if n_features is None else check_count("n_features", n_features)
+        return self._vote(self._measure(queries, leading), sizes)
 
-    def _vote(self, queries: Floats, ks: list[int], n_features: int | None = None) -> list[Floats]:
-        """The class shares for each k, from the leading `n_features` or from all."""
+    def _measure(self, queries: Floats, n_features: int | None = None) -> Measured:
+        """Euclidean distances, in the leading `n_features` or in all."""
         queries = (queries - self._centre)[:, :n_features]
         rows = self._rows[:, :n_features]
-        by_block = []
         for part in blocks(len(queries), len(rows), at_least=32):
-            distances = squared_distances(queries[part], rows)
-            floor = round_off(queries[part])
-            by_block.append(knn_votes(distances, self._labels, len(self.classes_), ks, floor, self.ties))
-        return list(np.concatenate(by_block, axis=1))
+            yield squared_distances(queries[part], rows), round_off(queries[part])

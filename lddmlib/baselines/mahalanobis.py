@@ -1,6 +1,7 @@
 """The Mahalanobis metric, which uses no labels."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from lddmlib.arrays import Floats
 from lddmlib.baselines._linear import GlobalMetric, check_components, leading_rows
 from lddmlib.baselines._scatter import centred, standard_frame
 from lddmlib.baselines._shrinkage import Shrinkage, resolve_shrinkage, shrink_metric, shrink_scatter
-from lddmlib.validation import cap_wild_cells, refuse_pairs
+from lddmlib.validation import cap_wild_cells, check_choice, refuse_pairs
 
 
 def covariance_root(X: Floats) -> Floats:
@@ -33,6 +34,7 @@ def inverse_covariance_root(X: Floats, shrinkage: float) -> Floats:
     return L @ span @ span.T
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class Mahalanobis(GlobalMetric):
     """The metric (a − b)ᵀ Cov⁺ (a − b), under which, without shrinkage, the rows have identity covariance.
 
@@ -62,14 +64,13 @@ class Mahalanobis(GlobalMetric):
     [1.0, 1.0]
     """
 
-    def __init__(self, *, invert: bool = True, shrinkage: Shrinkage = "auto"):
-        self.invert = invert
-        self.shrinkage = shrinkage
+    invert: bool = True
+    shrinkage: Shrinkage = "auto"
+    _needs_classes = False
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Estimate the covariance of the rows X; y is ignored. Returns self."""
-        if not isinstance(self.invert, bool | np.bool_):
-            raise ValueError(f"invert must be True or False; got {self.invert!r}.")
+        check_choice("invert", self.invert, (True, False))
         rows = validate_data(self, X, dtype=np.float64, order="C", ensure_min_samples=2, allow_nd=True)
         refuse_pairs(self, rows)
         rows = cap_wild_cells(rows)
@@ -77,8 +78,3 @@ class Mahalanobis(GlobalMetric):
         L = inverse_covariance_root(rows, self.shrinkage_) if self.invert else covariance_root(rows)
         self.components_ = leading_rows(L, check_components(None, rows))
         return self
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = False
-        return tags

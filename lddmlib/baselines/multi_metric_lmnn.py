@@ -1,6 +1,6 @@
 """LMNN with one metric for each group of training rows (Weinberger and Saul, 2008 and 2009)."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,30 +9,29 @@ from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.frozen import FrozenEstimator
 
-from lddmlib.arrays import Floats, Ints, Size
-from lddmlib.base import Classifier
+from lddmlib.arrays import Floats, Ints
 from lddmlib.baselines._linear import row_order
 from lddmlib.baselines._margin import minimise, whitened_problem
+from lddmlib.baselines._neighbour_vote import Measured, NeighbourVote
 from lddmlib.baselines._scatter import centred, standard_frame
-from lddmlib.baselines._shrinkage import Shrinkage, class_shrinkage, resolve_shrinkage
+from lddmlib.baselines._shrinkage import Shrinkage, blend, class_shrinkage, resolve_shrinkage
 from lddmlib.baselines.lmnn import LMNN
 from lddmlib.copies import distinct_rows
-from lddmlib.neighbours import blocks, knn_votes, round_off, squared_distances
+from lddmlib.neighbours import blocks, round_off, squared_distances
 from lddmlib.resources import refuse_if_too_large
 from lddmlib.validation import (
     cap_wild_cells,
     check_count,
-    check_number,
     check_one_query,
-    check_queries,
     check_training_data,
-    resolve_size,
+    checked,
 )
 
 MOST_CLASSES = 500  # that get a metric each
 
 
-class MultiMetricLMNN(Classifier):
+@dataclass(repr=False, eq=False, kw_only=True)
+class MultiMetricLMNN(NeighbourVote):
     """k-NN in which the distance to a training row is measured by the metric of that row's group.
 
     All the metrics minimise one LMNN loss together; the shared margin makes their scales comparable.
@@ -84,28 +83,15 @@ class MultiMetricLMNN(Classifier):
     (2, 2, 2)
     """
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 3,
-        n_clusters: int | None = None,
-        n_steps: int = 50,
-        push: float = 0.5,
-        tol: float = 1e-4,
-        max_iter: int = 2000,
-        random_state: int | np.random.RandomState | None = 0,
-        start: LMNN | FrozenEstimator | None = None,
-        shrinkage: Shrinkage = "auto",
-    ):
-        self.n_neighbors = n_neighbors
-        self.n_clusters = n_clusters
-        self.n_steps = n_steps
-        self.push = push
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.start = start
-        self.shrinkage = shrinkage
+    n_neighbors: int = 3
+    n_clusters: int | None = None
+    n_steps: int = 50
+    push: float = 0.5
+    tol: float = 1e-4
+    max_iter: int = 2000
+    random_state: int | np.random.RandomState | None = 0
+    start: LMNN | FrozenEstimator | None = None
+    shrinkage: Shrinkage = "auto"
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn one LMNN metric, then let each group's copy of it go its own way. Returns self.
@@ -117,22 +103,21 @@ class MultiMetricLMNN(Classifier):
         y : array-like of shape (n_samples,)
             Their classes.
         """
-        rows, self._labels = check_training_data(self, X, y)
+        rows, classes = check_training_data(self, X, y)
+        self._voter_labels = classes
         rows = cap_wild_cells(rows)
-        s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows, self._labels)
-        k = check_count("n_neighbors", self.n_neighbors)
-        push = check_number("push", self.push, 0, 1, above=True)
-        tol = check_number("tol", self.tol, 0)
+        s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows, classes)
+        k, push, tol = checked(self, "n_neighbors", "push", "tol")
         n_steps = check_count("n_steps", self.n_steps, 0)
         self._check_size(*rows.shape)
         lmnn = self._fit_start(rows)
         self.n_iter_ = lmnn.n_iter_
 
         # LMNN's own problem, and its solution as a map of the whitened rows.
-        kept, stand_in = distinct_rows(rows, self._labels, keep_all=self.shrinkage == 0)
-        order = row_order(rows[kept], self._labels[kept])
+        kept, stand_in = distinct_rows(rows, classes, keep_all=self.shrinkage == 0)
+        order = row_order(rows[kept], classes[kept])
         distinct = rows[kept][order]
-        labels = self._labels[kept][order]
+        labels = classes[kept][order]
         self._centre = distinct.mean(axis=0)
         Z, T = standard_frame(distinct, s)
         problem, white = whitened_problem(distinct, Z, labels, k, push, s)
@@ -147,47 +132,9 @@ class MultiMetricLMNN(Classifier):
         maps, _, _ = minimise(starts, problem, tol, n_steps)
 
         s = resolve_shrinkage(self.shrinkage, distinct, labels, least=class_shrinkage(len(maps)))
-        if s:  # stacked maps add their metrics, to (1 − s) P_g + s P, and QR makes each stack square again
-            maps = np.linalg.qr(np.hstack([np.sqrt(1 - s) * maps, np.sqrt(s) * starts])).R
-        self._maps = maps @ white @ T
+        self._maps = blend(maps, starts, s) @ white @ T
         self._mapped = [(rows[self.groups_ == g] - self._centre) @ L.T for g, L in enumerate(self._maps)]
         return self
-
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return the class shares among the nearest training rows of each row of X.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_queries, n_features)
-            The queries.
-
-        Returns
-        -------
-        ndarray of shape (n_queries, n_classes)
-            Each row sums to 1. The columns are in the order of `classes_`.
-        """
-        return self.predict_proba_by_size(X, [self.n_neighbors])[0]
-
-    def predict_proba_by_size(self, X: ArrayLike, sizes: Sequence[Size]) -> list[Floats]:
-        """Return `predict_proba` with each of `sizes` as the number of voters. The metrics stay as they are.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_queries, n_features)
-            The queries.
-        sizes : list of int or float
-            Each is a count, or a share of the training rows.
-
-        Returns
-        -------
-        list of ndarray of shape (n_queries, n_classes)
-            One for each size.
-        """
-        queries = check_queries(self, X) - self._centre
-        n = len(self._labels)
-        ks = [resolve_size("n_neighbors", k, n) for k in sizes]
-        parts = blocks(len(queries), n, at_least=32)
-        return list(np.concatenate([self._vote(queries[part], ks) for part in parts], axis=1))
 
     def local_metric(self, x: Any) -> Floats:
         """Return the matrices P_g, shape (n_groups, d, d), that measure distances from the query x.
@@ -219,7 +166,7 @@ class MultiMetricLMNN(Classifier):
             start = LMNN(**{name: getattr(self, name) for name in shared})
         if not isinstance(start.estimator if isinstance(start, FrozenEstimator) else start, LMNN):
             raise ValueError(f"start must be an LMNN, or a fitted one in a FrozenEstimator; got {start!r}.")
-        lmnn = clone(start).fit(rows, self._labels)
+        lmnn = clone(start).fit(rows, self._voter_labels)
         if (seen := lmnn.n_features_in_) != rows.shape[1]:
             raise ValueError(f"start was fitted on {seen} features, but X has {rows.shape[1]}.")
         return lmnn
@@ -230,11 +177,11 @@ class MultiMetricLMNN(Classifier):
         clusters = KMeans(self.n_clusters, random_state=seed).fit_predict(mapped)
         return np.unique(clusters, return_inverse=True)[1]
 
-    def _vote(self, queries: Floats, ks: list[int]) -> list[Floats]:
-        """The class shares for each k. The distance to a row is measured by the map of that row's group."""
-        views = queries @ self._maps.mT  # the queries as each group sees them
-        distances = np.empty((len(queries), len(self._labels)))
-        for group, members in enumerate(self._mapped):
-            distances[:, self.groups_ == group] = squared_distances(views[group], members)
-        floor = round_off(views).max(axis=0)
-        return knn_votes(distances, self._labels, len(self.classes_), ks, floor)
+    def _measure(self, queries: Floats) -> Measured:
+        """The distance to a row is measured by the map of that row's group."""
+        for part in blocks(len(queries), len(self.groups_), at_least=32):
+            views = (queries[part] - self._centre) @ self._maps.mT  # the queries as each group sees them
+            distances = np.empty((views.shape[1], len(self.groups_)))
+            for group, members in enumerate(self._mapped):
+                distances[:, self.groups_ == group] = squared_distances(views[group], members)
+            yield distances, round_off(views).max(axis=0)

@@ -131,9 +131,8 @@ class LDDM(CliqueEnsemble):
         self.focal_indices_ = focal = choose_focals(self._labels, self.n_focals, self.random_state)
         self._space = choose_space(self._rows, self.k1_ + self.k2_, rotate=not self._overrides("projection"))
         groups = [focal[part] for part in slices(len(focal), self._block_size())]
-        self._settle_vote(
-            rows
-        )  # if K or `uncovered` is "auto", this fits copies of the model on held-out folds
+        # If K or `uncovered` is "auto", this fits copies of the model on held-out folds.
+        self._settle_vote(rows)
 
         keeps_all = self.drop_energy is None and self.n_components is None
         if keeps_all and not self._overrides("kept_directions") and not self._overrides("projection"):
@@ -209,15 +208,10 @@ class LDDM(CliqueEnsemble):
     # The rest of this class calls the hooks above, and lets a reader look into a fitted model.
 
     def _vicinities(self, focal: Ints) -> Floats:
-        """`vicinity_weights`, a few focal samples at a time, so that its arrays stay in the processor's cache."""
-        weights = np.empty((len(focal), len(self._labels)))
-        for part in blocks(len(focal), 2 * len(self._labels), at_least=8):
-            squares = self._space.euclidean(focal[part])
-            is_classmate = self._labels == self._labels[focal[part], None]
-            weights[part] = call_hook(
-                self, "vicinity_weights", squares, is_classmate, shape=squares.shape, signed=True
-            )
-        return weights
+        """`vicinity_weights` for a block of focal samples, with its answer checked."""
+        squares = self._space.euclidean(focal)
+        is_classmate = self._labels == self._labels[focal, None]
+        return call_hook(self, "vicinity_weights", squares, is_classmate, shape=squares.shape, signed=True)
 
     def _weigh_directions(self, eigenvalues: Floats, noise: Floats) -> Floats:
         """`kept_directions`, for eigenvalues in any order. Round-off has no say, and some direction always stays."""

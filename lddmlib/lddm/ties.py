@@ -1,12 +1,9 @@
 """On gridded data, many distances and eigenvalues are equal. Round-off must not choose among them."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from lddmlib.arrays import Bools, Floats, Ints
-from lddmlib.neighbours import NORM_TOLERANCE, RELATIVE_TOLERANCE, blocks, round_off
+from lddmlib.neighbours import NORM_TOLERANCE, RELATIVE_TOLERANCE, round_off
 
 EIGENVALUE_TOLERANCE = 1e-12  # of the largest; closer than this, two eigenvalues are equal
 NEGLIGIBLE = 1e-8  # a share of a sum of eigenvalues, or of a metric's largest weight
@@ -25,7 +22,7 @@ def exceeds(energy: Floats, limit: Floats, total: Floats) -> Bools:
 
 def scatter_noise(weights: Floats, norms: Floats) -> Floats:
     """The round-off to allow in each scatter, whose terms may cancel to nothing."""
-    return NORM_TOLERANCE * np.concatenate([np.abs(weights[part]) @ norms for part in blocks(*weights.shape)])
+    return NORM_TOLERANCE * (np.abs(weights) @ norms)
 
 
 def equalise(eigenvalues: Floats, noise: Floats) -> Floats:
@@ -60,12 +57,7 @@ def rank(squares: Floats, focal: Ints, norms: Floats, scales: Floats, width: int
     squares[np.arange(len(focal)), focal] = -1e300  # it comes before its own copies
     nearest = np.argpartition(squares, width - 1, axis=1)[:, :width]
     rows = nearest % len(norms)
-    radii = _along_rows(squares, nearest) * (1 - RELATIVE_TOLERANCE)
+    radii = np.take_along_axis(squares, nearest, axis=1) * (1 - RELATIVE_TOLERANCE)
     radii -= NORM_TOLERANCE * scales[:, None] * (norms[rows] + norms[focal, None])
     order = np.argsort(radii, axis=1)
-    return _along_rows(radii, order), _along_rows(rows, order)
-
-
-def _along_rows(table: NDArray[Any], columns: Ints) -> NDArray[Any]:
-    """`np.take_along_axis(table, columns, axis=1)`, by places in the flattened table, which is twice as fast."""
-    return table.take(columns + table.shape[1] * np.arange(len(table))[:, None])
+    return np.take_along_axis(radii, order, axis=1), np.take_along_axis(rows, order, axis=1)

@@ -1,6 +1,7 @@
 """The focal samples of one fit, with their metrics. They work in blocks, so that memory stays flat."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,20 +15,19 @@ from lddmlib.resources import map_blocks, refuse_if_too_large
 EVERYONE = slice(None)
 
 
+@dataclass
 class Voters:
     """Each focal sample's metric, and the training rows ranked under it.
 
     `scales` has the size of each metric, to which its round-off is in proportion. It is 1 for a projection.
     """
 
-    cliques: Cliques
-
-    def __init__(self, space: Space, labels: Ints, focal: Ints, metrics: Metrics, scales: Floats):
-        self.space = space
-        self.labels = labels
-        self.focal = focal
-        self.metrics = metrics
-        self.scales = scales
+    space: Space
+    labels: Ints
+    focal: Ints
+    metrics: Metrics
+    scales: Floats
+    cliques: Cliques = field(init=False)
 
     def ranked(self, K: int, n_jobs: int | None = None, verbose: bool = False) -> Cliques:
         """Return cliques that serve any K up to this one."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import log_softmax
 
 from lddmlib.arrays import Floats
 
@@ -37,13 +38,11 @@ def calibrate(
 
 
 def _log_proba(w: Floats, scores: Floats) -> Floats:
-    """The logarithm of softmax(Σ_v w_v scores[v]). The largest logit is taken out first, against overflow."""
-    logits = np.einsum("v,vnc->nc", w, scores)
-    logits -= logits.max(axis=1, keepdims=True)
-    return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+    """The logarithm of softmax(Σ_v w_v scores[v])."""
+    return log_softmax(np.einsum("v,vnc->nc", w, scores), axis=1)
 
 
-def mix(left_out: Floats, truth: Floats, locality: float, strength: float = 10.0) -> Floats:
+def mix(left_out: Floats, truth: Floats, locality: float) -> Floats:
     """A weight for each view (columns) of the global model and of the regional one (rows).
 
     The views are mixed first. Then the regional model's share starts from `locality`, and moves as far as
@@ -57,7 +56,7 @@ def mix(left_out: Floats, truth: Floats, locality: float, strength: float = 10.0
         return by_view * [[0], [1]]
     by_view /= by_view.sum(axis=1, keepdims=True)
     mixed = np.einsum("mv,mvnc->mnc", by_view, left_out)
-    return by_view * calibrate(mixed, truth, np.array([1 - locality, locality]), strength)[0][:, None]
+    return by_view * calibrate(mixed, truth, np.array([1 - locality, locality]), strength=10)[0][:, None]
 
 
 def pays(overall: Floats, regional: Floats, truth: Floats, standard_errors: float) -> bool:

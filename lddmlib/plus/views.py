@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 
 from lddmlib.arrays import Floats
+from lddmlib.baselines._scatter import pair_scatter
 from lddmlib.neighbours import squared_distances
 
 MAX_STEP = 5.0  # no weight grows or shrinks by more than this ratio, before the step is lengthened
@@ -78,7 +79,7 @@ class SmoothView:
         return moments.reshape(len(at), -1, at.shape[1]) - (pull @ weights)[:, :, None] * at[:, None, :]
 
     def step(self, root: Floats, points: Floats, seen: Floats, expected: Floats, prior: float) -> Floats:
-        """As for `AxisView`. `push` and `pull` are the diagonals of `scatter_of_all_pairs`.
+        """As for `AxisView`. `push` and `pull` are the diagonals of `pair_scatter`.
 
         The metric's weights are the squares of the root, so the root moves by half the power.
         """
@@ -100,8 +101,8 @@ class RotatedView(SmoothView):
         diagonal = (root**2).sum(axis=1)
         strength = prior * (self.towards_diagonal + self.towards_euclidean)
         anchor = prior * (self.towards_diagonal / diagonal + self.towards_euclidean / diagonal.mean())
-        push = scatter_of_all_pairs(seen, points) + strength * np.eye(len(root))
-        pull = matrix_power(scatter_of_all_pairs(expected, points), 1) + (root * anchor) @ root
+        push = pair_scatter(points, points, seen) + strength * np.eye(len(root))
+        pull = matrix_power(pair_scatter(points, points, expected), 1) + (root * anchor) @ root
         # The eigenvalues of pull^(−1/2) push pull^(−1/2) are "seen over expected", each along its own direction.
         whiten = matrix_power(pull, -0.5)
         ratios, directions = np.linalg.eigh(whiten @ push @ whiten)
@@ -129,12 +130,6 @@ def matrix_power(symmetric: Floats, power: float) -> Floats:
     """A power of a symmetric matrix, whose eigenvalues are first raised to just above 0."""
     values, vectors = np.linalg.eigh(symmetric)
     return (vectors * np.maximum(values, 1e-12 * np.abs(values).max()) ** power) @ vectors.T
-
-
-def scatter_of_all_pairs(pairs: Floats, points: Floats) -> Floats:
-    """Σ_ij pairs[i, j] (x_i − x_j)(x_i − x_j)ᵀ for symmetric weights: the form X L Xᵀ of Eq. 6."""
-    half = points.T @ (pairs.sum(axis=1)[:, None] * points - pairs @ points)
-    return half + half.T
 
 
 @njit(nogil=True, fastmath=True)

@@ -93,6 +93,7 @@ def weigh_voters(table: Table, root: Floats, ridge: float, inside: Ints) -> Vote
     # From row numbers to positions among the focal rows.
     members = np.cumsum(table.is_focal)[inside[votes]] - 1
     if votes.all():
-        return Voters(view, root, members, points, solve_weights(view, points, targets, ridges))
-    weights = regress_weights(view, points, points[votes], targets, ridges)
+        weights = solve_weights(view, points, targets, ridges)
+    else:
+        weights = regress_weights(view, points, points[votes], targets, ridges)
     return Voters(view, root, members, points[votes], weights)

@@ -3,31 +3,16 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
 
-from lddmlib.baselines import _dann_kernels as fast
-from lddmlib.baselines.dann import DANN, metric_factors, tricube_weights
-from lddmlib.neighbours import squared_norms
+from lddmlib.baselines.dann import (
+    DANN,
+    mapped_distances,
+    metric_factors,
+    neighbourhood_scatters,
+    tricube_weights,
+)
 
 X, y = make_blobs(170, n_features=5, centers=3, cluster_std=5.0, random_state=0)
 X, y, QUERIES = X[:150], y[:150], X[150:]
-
-
-def neighbourhood_scatters(rows, labels, near, weights, diagonal):
-    """Each query's within-class scatter W (or its diagonal), and H for its between-class scatter B = HᵀH.
-
-    `near` and `weights` list each query's m neighbours. W sums w_i (x_i − its class's mean)² over them.
-    H has a row for each class: the root of its total weight, times its mean less the overall mean.
-    """
-    member = labels[near][:, None, :] == np.arange(labels.max() + 1)[:, None]  # (queries, classes, m)
-    class_weights, points = member * weights[:, None, :], rows[near]
-    priors = class_weights.sum(axis=2, keepdims=True)
-    means = class_weights @ points / np.maximum(priors, 1e-300)
-    R = np.sqrt(weights)[:, :, None] * (points - member.mT @ means)
-    return (R**2).sum(axis=1) if diagonal else R.mT @ R, np.sqrt(priors) * (means - priors.mT @ means)
-
-
-def mapped_distances(maps, queries, rows):
-    """‖L(x − query)‖² for all rows x, under each query's own L."""
-    return squared_norms((rows - queries[:, None]) @ maps.mT)
 
 
 def power(S, exponent):
@@ -96,8 +81,9 @@ def test_two_spherical_classes_are_stretched_only_along_the_difference_of_their_
 
 def test_equally_far_neighbours_weigh_the_same():
     distances = np.array([[2, 2 + 1e-15, 2], [0, -1e-17, 1e-17], [0, 1, 1 - 1e-15]])
-    query, row, weights = tricube_weights(distances, 2, np.full(3, 1e-14))
-    assert_allclose(np.bincount(3 * query + row, weights, 9), [1, 1, 1, 1, 1, 1, 1, 0, 0])
+    near, weights = tricube_weights(distances, 2, np.full(3, 1e-14))
+    by_row = np.take_along_axis(weights, np.argsort(near), axis=1)
+    assert_allclose(by_row, [[1 / 3] * 3, [1 / 3] * 3, [1, 0, 0]])
 
 
 def test_wide_data_are_cut_to_n_minus_c_components():
@@ -111,31 +97,25 @@ def test_shrinkage_grows_with_the_features_for_each_neighbour(d, expected):
     assert DANN().fit(np.random.default_rng(0).normal(size=(150, d)), y).shrinkage_ == expected
 
 
-@pytest.mark.parametrize("shape", [np.tril, np.triu, np.asarray, np.zeros_like])
-@pytest.mark.parametrize("d", [1, 2, 3, 4, 5, 9])
-def test_compiled_distances_equal_their_definition(d, shape):
+@pytest.mark.parametrize("d", [1, 2, 5])
+def test_mapped_distances_equal_their_definition(d):
     rng = np.random.default_rng(d)
-    rows, queries, maps = (
-        rng.normal(size=(130, d)),
-        rng.normal(size=(4, d)),
-        shape(rng.normal(size=(4, d + 3, d))),
-    )
-    assert_allclose(
-        fast.MappedDistances(rows)(maps, queries), mapped_distances(maps, queries, rows), rtol=1e-9
-    )
+    rows, queries, maps = rng.normal(size=(130, d)), rng.normal(size=(4, d)), rng.normal(size=(4, d + 3, d))
+    literal = [[np.sum((L @ (x - query)) ** 2) for x in rows] for L, query in zip(maps, queries, strict=True)]
+    assert_allclose(mapped_distances(maps, queries, rows), literal, rtol=1e-9)
 
 
-@pytest.mark.parametrize("diagonal", [False, True])
-@pytest.mark.parametrize(("d", "m"), [(1, 30), (5, 30), (5, 2)])
-def test_compiled_scatters_equal_their_definition(d, m, diagonal):
+@pytest.mark.parametrize("m", [30, 2])  # two neighbours leave a class out
+def test_the_two_scatters_add_up_to_the_weighted_covariance(m):
     rng = np.random.default_rng(0)
-    rows, near, weights = X[:, :d].copy(), rng.integers(0, 150, (6, m)), rng.dirichlet(np.ones(m), 6)
-    given = rows, y, near, weights, diagonal
-    listed = rows, y, np.repeat(np.arange(6), m), near.ravel(), 3 * weights.ravel(), diagonal
-    for quick, plain in zip(
-        fast.neighbourhood_scatters(*listed), neighbourhood_scatters(*given), strict=True
-    ):
-        assert_allclose(quick, plain, atol=1e-10, strict=True)
+    near, weights = rng.integers(0, 150, (6, m)), rng.dirichlet(np.ones(m), 6)
+    given = X[near], np.eye(3)[y[near]], weights
+    W, H = neighbourhood_scatters(*given, diagonal=False)
+    total = [np.cov(X[rows].T, aweights=w, bias=True) for rows, w in zip(near, weights, strict=True)]
+    assert_allclose(W + H.mT @ H, total, atol=1e-10)
+    assert_allclose(
+        neighbourhood_scatters(*given, diagonal=True)[0], W.diagonal(axis1=1, axis2=2), atol=1e-10
+    )
 
 
 @pytest.mark.parametrize("diagonal", [False, True])

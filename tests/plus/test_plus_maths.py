@@ -25,7 +25,7 @@ def test_distances_are_norms(view, order):
 
 def test_scatters_are_sums_over_pairs():
     pairs, steps = np.cos(ROWS @ ROWS.T), ROWS[:, None] - ROWS
-    assert_allclose(views.scatter_of_all_pairs(pairs, ROWS), np.einsum("ij,ijk,ijl->kl", pairs, steps, steps))
+    assert_allclose(views.pair_scatter(ROWS, ROWS, pairs), np.einsum("ij,ijk,ijl->kl", pairs, steps, steps))
     assert_allclose(views.absolute_scatter(pairs, ROWS.T.copy()), np.einsum("ij,ijk->k", pairs, abs(steps)))
 
 
