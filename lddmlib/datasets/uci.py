@@ -1,8 +1,5 @@
 """The UCI sets of both papers, by name. data/README.md gives each one's source, credit and caveats."""
 
-from collections.abc import Callable
-from functools import partial
-from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -13,7 +10,9 @@ from lddmlib.arrays import Floats
 from lddmlib.datasets.benchmark import BENCHMARK, read_sample
 from lddmlib.datasets.download import fetch
 from lddmlib.files import bundled
+from lddmlib.validation import check_choice
 
+IN_SKLEARN = {"iris": datasets.load_iris, "wine": datasets.load_wine, "wdbc": datasets.load_breast_cancer}
 # Car's categories are ordered, so each is coded by its rank.
 CAR_LEVELS = {
     "buying": ["low", "med", "high", "vhigh"],
@@ -23,25 +22,6 @@ CAR_LEVELS = {
     "luggage_boot": ["small", "med", "big"],
     "safety": ["low", "med", "high"],
 }
-SQUARES = [f"{row}_{column}" for row in ("top", "middle", "bottom") for column in ("left", "middle", "right")]
-LINES = [{0, 1, 2}, {3, 4, 5}, {6, 7, 8}, {0, 3, 6}, {1, 4, 7}, {2, 5, 8}, {0, 4, 8}, {2, 4, 6}]
-
-
-def _from_csv(name: str) -> pd.DataFrame:
-    """A set that ships in the data folder."""
-    return pd.read_csv(bundled("data") / f"{name}.csv", dtype={"class": str})
-
-
-def _from_sklearn(loader: Callable[..., Any]) -> pd.DataFrame:
-    """A set that ships with scikit-learn, with its classes by name."""
-    bunch = loader(as_frame=True)
-    return bunch.data.assign(**{"class": bunch.target_names[bunch.target]})
-
-
-def _car() -> pd.DataFrame:
-    """Car, with each category replaced by its rank."""
-    table = _from_csv("car")
-    return table.assign(**{name: table[name].map(levels.index) for name, levels in CAR_LEVELS.items()})
 
 
 def car_coded(ranks: Floats, coding: str) -> Floats:
@@ -51,29 +31,6 @@ def car_coded(ranks: Floats, coding: str) -> Floats:
         codes = {"alphabetical": np.argsort(np.argsort(levels)), "one column each": np.eye(len(levels))}
         columns.append(codes[coding][rank])
     return np.column_stack(columns).astype(float)
-
-
-def _balance_scale() -> pd.DataFrame:
-    """Every setting of two weights and their distances; the class is the side that goes down."""
-    names = ["left_weight", "left_distance", "right_weight", "right_distance"]
-    table = pd.DataFrame(product(range(1, 6), repeat=4), columns=names)
-    torque = table.left_weight * table.left_distance - table.right_weight * table.right_distance
-    return table.assign(**{"class": np.sign(torque).map({1: "L", 0: "B", -1: "R"})})
-
-
-def _tic_tac_toe() -> pd.DataFrame:
-    """Every final board when x moves first, with x = 1, blank = 0 and o = −1. Positive: x has won."""
-    boards = []
-    for n_x, n_o in [(3, 2), (3, 3), (4, 3), (4, 4), (5, 4)]:
-        for xs in map(set, combinations(range(9), n_x)):
-            for os in map(set, combinations(sorted(set(range(9)) - xs), n_o)):
-                x_won, o_won = (any(line <= marks for line in LINES) for marks in (xs, os))
-                # The game has ended if the last mover, and only they, has a line, or if the board is full.
-                if (not o_won and (x_won or n_x == 5)) if n_x > n_o else (o_won and not x_won):
-                    boards.append(
-                        [(s in xs) - (s in os) for s in range(9)] + ["positive" if x_won else "negative"]
-                    )
-    return pd.DataFrame(boards, columns=[*SQUARES, "class"])
 
 
 def _numbered(file: str, n_features: int) -> pd.DataFrame:
@@ -89,25 +46,28 @@ def _robot_failures(file: str) -> pd.DataFrame:
     return pd.DataFrame(examples[:, 1:].astype(float), columns=names).assign(**{"class": examples[:, 0]})
 
 
-_SHIPPED: dict[str, Callable[[], pd.DataFrame]] = {
-    "balance-scale": _balance_scale,
-    "tic-tac-toe": _tic_tac_toe,
-    "car": _car,
-    "iris": partial(_from_sklearn, datasets.load_iris),
-    "wine": partial(_from_sklearn, datasets.load_wine),
-    "wdbc": partial(_from_sklearn, datasets.load_breast_cancer),
-    **{
-        name: partial(_from_csv, name)
-        for name in ("glass", "image", "ionosphere", "diabetes", "heart", "liver")
-    },
-}
-_DOWNLOADED: dict[str, Callable[[], pd.DataFrame]] = {
-    "soybean": partial(_numbered, "soybean-small.data", 35),
-    "waveform": partial(_numbered, "waveform.data", 21),
-    **{f"failures-lp{number}": partial(_robot_failures, f"lp{number}.data") for number in range(1, 6)},
-}
-SHIPPED = tuple(_SHIPPED)
-NAMES = (*_SHIPPED, *_DOWNLOADED)
+SHIPPED = (
+    *("balance-scale", "tic-tac-toe", "car", "iris", "wine", "wdbc"),
+    *("glass", "image", "ionosphere", "diabetes", "heart", "liver"),
+)
+NAMES = (*SHIPPED, "soybean", "waveform", *(f"failures-lp{number}" for number in range(1, 6)))
+
+
+def _read(name: str) -> pd.DataFrame:
+    """A set's features, and its "class", from wherever that set is kept."""
+    if name in BENCHMARK:
+        return read_sample(name).reset_index(drop=True)
+    if name in IN_SKLEARN:
+        bunch = IN_SKLEARN[name](as_frame=True)
+        return bunch.data.assign(**{"class": bunch.target_names[bunch.target]})
+    if name in SHIPPED:
+        ranks = {column: levels.index for column, levels in CAR_LEVELS.items()} if name == "car" else None
+        return pd.read_csv(bundled("data") / f"{name}.csv", dtype={"class": str}, converters=ranks)
+    if name == "soybean":
+        return _numbered("soybean-small.data", 35)
+    if name == "waveform":
+        return _numbered("waveform.data", 21)
+    return _robot_failures(name.removeprefix("failures-") + ".data")
 
 
 def load(name: str, *, as_frame: bool = False) -> tuple[Any, Any]:
@@ -134,9 +94,8 @@ def load(name: str, *, as_frame: bool = False) -> tuple[Any, Any]:
     >>> X.shape, str(y[0])
     ((150, 4), 'setosa')
     """
-    if name not in (known := NAMES + BENCHMARK):
-        raise ValueError(f"There is no data set called {name!r}. The names are: {', '.join(known)}.")
-    table = (_SHIPPED | _DOWNLOADED)[name]() if name in NAMES else read_sample(name).reset_index(drop=True)
+    check_choice("A data set's name", name, NAMES + BENCHMARK)
+    table = _read(name)
     X = table.drop(columns="class").astype(float)
     y = table["class"]
     return (X, y) if as_frame else (np.array(X, order="C"), y.to_numpy().astype(str))

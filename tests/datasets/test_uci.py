@@ -1,4 +1,5 @@
 import os
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -69,14 +70,28 @@ def test_robot_sets(number, rows, classes):
     assert (X.shape, len(set(y))) == ((rows, 90), classes)
 
 
-def test_generated_sets_have_ucis_class_counts():
-    assert load("balance-scale", as_frame=True)[1].value_counts().to_dict() == {"L": 288, "R": 288, "B": 49}
-    assert load("tic-tac-toe", as_frame=True)[1].value_counts().to_dict() == {
-        "positive": 626,
-        "negative": 332,
-    }
+def test_balance_scale_has_every_setting_once_and_the_side_that_goes_down():
+    X, y = load("balance-scale")
+    assert X.tolist() == [list(setting) for setting in product(range(1, 6), repeat=4)]
+    torque = X[:, 0] * X[:, 1] - X[:, 2] * X[:, 3]
+    assert list(y) == [{1: "L", 0: "B", -1: "R"}[sign] for sign in np.sign(torque)]
+
+
+def test_tic_tac_toe_has_every_final_board_once_and_whether_x_has_won():
+    lines = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
+    playing, ended, mover = {(0,) * 9}, {}, 1
+    while playing:  # play every game, a move at a time
+        playing = {(*b[:i], mover, *b[i + 1 :]) for b in playing for i in range(9) if not b[i]}
+        for board in playing:
+            has_won = any(all(board[i] == mover for i in line) for line in lines)
+            if has_won or all(board):
+                ended[board] = "positive" if has_won and mover == 1 else "negative"
+        playing, mover = playing - ended.keys(), -mover
+    X, y = load("tic-tac-toe")
+    assert len(y) == 958
+    assert dict(zip(map(tuple, X), y, strict=True)) == ended
 
 
 def test_unknown_name_lists_the_names():
-    with pytest.raises(ValueError, match=", ".join(NAMES)):
+    with pytest.raises(ValueError, match=".*".join(NAMES)):
         load("wines")
