@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.metrics.cluster import contingency_matrix
 
 from lddmlib.arrays import Floats, Ints
 
@@ -19,15 +20,14 @@ def deal_rows(y: Ints, n_folds: int, seed: int) -> Ints:
     return deal_in_order(y, np.random.RandomState(seed).permutation(len(y)), n_folds)
 
 
-def deal_groups(y: Ints, groups: Ints, n_folds: int, seed: int) -> Ints:
-    """Each row's fold, with a group's rows kept together. Classes and groups are numbered from 0.
+def deal_groups(y: Any, groups: Ints, n_folds: int, seed: int) -> Ints:
+    """Each row's fold, with a group's rows kept together. Groups are numbered from 0, with no gaps.
 
     The largest groups go first, each to the fold that has least of its classes so far. No fold stays
     empty if there are enough groups, which scikit-learn's StratifiedGroupKFold does not promise.
     """
-    counts = np.zeros((groups.max() + 1, y.max() + 1))
-    np.add.at(counts, (groups, y), 1)
-    shares = counts / counts.sum(axis=0).clip(1)
+    counts = contingency_matrix(groups, y)  # the rows of each class in each group
+    shares = counts / counts.sum(axis=0)
     sizes = counts.sum(axis=1)
     shuffled = np.random.RandomState(seed).permutation(len(counts))
     held = np.zeros((n_folds, counts.shape[1]))

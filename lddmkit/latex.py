@@ -1,13 +1,30 @@
-"""A table as LaTeX source that needs no package."""
+"""A contest's table as LaTeX source that needs no package."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import pandas as pd
 
 from lddmlib.arrays import Bools
+from lddmlib.neighbours import slices
 
 MOST_COLUMNS = 7  # of numbers
+# The box lets a table that is wider than the text spread into both margins.
+LAYOUT = r"""\begin{table}
+\caption{%s}
+\medskip\scriptsize\setlength{\tabcolsep}{2pt}
+\makebox[\linewidth]{%%
+\begin{tabular}{ll%s}
+\hline
+%s
+\hline
+%s
+\hline
+%s
+\hline
+\end{tabular}}
+\end{table}
+"""
 
 
 def _greek(letter: str) -> str:
@@ -31,42 +48,25 @@ def latex_text(text: object) -> str:
     return " ".join(str(text).split()).translate(str.maketrans(ESCAPES))
 
 
-def latex_table(
-    cells: pd.DataFrame, bold: Bools, labels: Sequence[str], foot: pd.Series, caption: str
-) -> str:
-    """Return a `table`. `labels` head the levels of the index, and `foot` is a named last line.
+def latex_table(cells: pd.DataFrame, bold: Bools, ranks: pd.Series, caption: str) -> str:
+    """Return a `table` with a line for each data set and training size, and the mean ranks at its foot.
 
     Columns that would not fit across a page go on in a further `table`.
     """
-    if cells.shape[1] > MOST_COLUMNS:
-        first = slice(MOST_COLUMNS)
-        rest = slice(MOST_COLUMNS, None)
-        return "".join(
-            latex_table(cells.iloc[:, part], bold[:, part], labels, foot.iloc[part], text)
-            for part, text in ((first, caption), (rest, "The table before, continued."))
-        )
-
-    def line(entries: Iterable[str]) -> str:
-        return "{}" + " & ".join(entries) + r" \\"  # without {}, a leading [ or * would join the \\ before it
-
     body = cells.map(latex_text)
     body = body.mask(bold, r"\textbf{" + body + "}")
-    return "\n".join(
-        [
-            r"\begin{table}",
-            rf"\caption{{{latex_text(caption)}}}",
-            r"\medskip\scriptsize\setlength{\tabcolsep}{2pt}",
-            r"\makebox[\linewidth]{%",  # a table wider than the text then spreads into both margins
-            rf"\begin{{tabular}}{{{'l' * len(labels)}{'r' * cells.shape[1]}}}",
-            r"\hline",
-            line(map(latex_text, [*labels, *cells.columns])),
-            r"\hline",
-            *(line([*map(latex_text, place), *entries]) for place, entries in body.iterrows()),
-            r"\hline",
-            line(map(latex_text, [foot.name, *[""] * (len(labels) - 1), *foot])),
-            r"\hline",
-            r"\end{tabular}}",
-            r"\end{table}",
-            "",
-        ]
-    )
+    tables = []
+    for part in slices(len(ranks), MOST_COLUMNS):
+        head = _line(map(latex_text, ["Data set", "Train", *body.columns[part]]))
+        lines = (_line([*map(latex_text, place), *row]) for place, row in body.iloc[:, part].iterrows())
+        foot = _line(map(latex_text, ["mean rank", "", *ranks.iloc[part]]))
+        tables.append(
+            LAYOUT % (latex_text(caption), "r" * len(ranks.iloc[part]), head, "\n".join(lines), foot)
+        )
+        caption = "The table before, continued."
+    return "".join(tables)
+
+
+def _line(entries: Iterable[str]) -> str:
+    """One line of a table. Without {}, a leading [ or * would join the line break before it."""
+    return "{}" + " & ".join(entries) + r" \\"

@@ -65,6 +65,20 @@ class Method:
         return estimator
 
 
+def seeded(estimator: Any, seed: int) -> Any:
+    """A copy with every `random_state` set, also that of a splitter, which `get_params` does not look into."""
+    estimator = clone(estimator)
+    settings = estimator.get_params()
+    for value in settings.values():
+        if (
+            hasattr(value, "get_n_splits")
+            and hasattr(value, "random_state")
+            and getattr(value, "shuffle", True)
+        ):
+            value.random_state = seed
+    return estimator.set_params(**{name: seed for name in settings if name.endswith("random_state")})
+
+
 def _ensemble(learner: Any, colour: str, *also: str, exact: bool = False) -> Method:
     """The entry for LDDM's vote over one global learner. It joins Table 5, and `also` any others."""
     summary = f"LDDM's vote, with {type(learner).__name__}'s one metric for every row."
@@ -229,5 +243,5 @@ METHODS: Mapping[str, Method] = {
 
 
 def joining(*tables: str) -> list[str]:
-    """The names of the methods that join any of these tables or commands."""
-    return [name for name, method in METHODS.items() if set(tables) & set(method.joins)]
+    """The names of the methods that join any of these tables or commands. A method's own name picks it too."""
+    return [name for name, method in METHODS.items() if set(tables) & {name, *method.joins}]

@@ -7,7 +7,6 @@ import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
@@ -15,6 +14,7 @@ from PIL import Image
 
 from lddmkit.analysis.answers import QUESTIONS
 from lddmkit.plots.digest import digest
+from lddmkit.publishing import with_parents
 
 ANSWER_COLUMNS = "number question answer effect low high unit control notebook heading".split()  # noqa: SIM905
 
@@ -63,9 +63,9 @@ class Page:
         """
         image = _png(figure)
         if name and self.out_dir:
-            self._target(f"figures/{name}.png").write_bytes(image)
+            with_parents(self.out_dir / f"figures/{name}.png").write_bytes(image)
             figure.set_layout_engine("none")  # the PNG has settled the layout
-            figure.savefig(self._target(f"figures/{name}.pdf"), metadata={"CreationDate": None})
+            figure.savefig(self.out_dir / f"figures/{name}.pdf", metadata={"CreationDate": None})
         look = {"width": round(figure.get_figwidth() * figure.dpi), "alt": alt}
         bundle = {"image/png": image, "text/plain": digest(figure, digits)}
         display(bundle, metadata={"image/png": look, **_anchor(name)}, raw=True)
@@ -85,15 +85,11 @@ class Page:
         """Write a table as CSV, under `out_dir`, without showing it."""
         if self.out_dir:
             table.to_csv(
-                self._target(file), index=_has_labels(table), float_format="%.6g", lineterminator="\n"
+                with_parents(self.out_dir / file),
+                index=_has_labels(table),
+                float_format="%.6g",
+                lineterminator="\n",
             )
-
-    def _target(self, file: str) -> Path:
-        """The path of a file under `out_dir`, whose folder is made if need be."""
-        assert self.out_dir is not None
-        path = self.out_dir / file
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
 
 
 def _anchor(name: str | None) -> dict[str, str]:
@@ -111,21 +107,12 @@ def _png(figure: Figure) -> bytes:
     figure.savefig(raw, format="png", dpi=2 * figure.dpi, pil_kwargs={"compress_level": 0})
     image = Image.open(raw).convert("RGB")
     has_scale = any(drawn.colorbar for ax in figure.axes for drawn in [*ax.images, *ax.collections])
-    (image if has_scale else _in_256_colours(image)).save(packed, "png")
+    if (
+        not has_scale
+    ):  # k-means moves each of the 256 to the mean of its pixels, so flat areas keep their colour
+        image = image.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
+    image.save(packed, "png")
     return packed.getvalue()
-
-
-def _in_256_colours(image: Image.Image) -> Image.Image:
-    """Each group of similar colours takes that of its commonest member, so that flat areas keep theirs."""
-    small = image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    pixels = np.dstack([np.asarray(small), np.asarray(image)]).view(np.uint32)  # group, red, green, blue
-    kinds, counts = np.unique(pixels, return_counts=True)
-    commonest_first = kinds[np.argsort(-counts, kind="stable")].view(np.uint8).reshape(-1, 4)
-    groups, first = np.unique(commonest_first[:, 0], return_index=True)
-    palette = np.zeros((256, 3), dtype=np.uint8)
-    palette[groups] = commonest_first[first, 1:]
-    small.putpalette(palette.tobytes())
-    return small
 
 
 def _has_labels(table: pd.DataFrame) -> bool:

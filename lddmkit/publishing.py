@@ -31,20 +31,20 @@ def publish(
     if outdated or any(_line(name, (folder / name).read_bytes()) not in lines for name in leaving):
         earlier = next(path for number in count(1) if not (path := folder / "earlier" / str(number)).exists())
         for name in old:
-            shutil.copy2(folder / name, _with_parents(earlier / name))
+            shutil.copy2(folder / name, with_parents(earlier / name))
 
     lines = [line for line in lines if _name(line) not in {*leaving, *files}]
     lines += [_line(name, content) for name, content in files.items()]
     files = {**files, CHECKSUMS: "\n".join([*lines, ""]).encode()}
-    with TemporaryDirectory(prefix=".writing-", dir=_with_parents(folder / CHECKSUMS).parent) as scratch:
+    with TemporaryDirectory(prefix=".writing-", dir=with_parents(folder / CHECKSUMS).parent) as scratch:
         for name, content in files.items():
-            _with_parents(Path(scratch, "new", name)).write_bytes(content)
+            with_parents(Path(scratch, "new", name)).write_bytes(content)
         # All the old files go before any new one comes, so that even a kill cannot mix two runs.
         moves = [(folder / name, Path(scratch, "old", name)) for name in old if name in {*leaving, CHECKSUMS}]
         moves += [(Path(scratch, "new", name), folder / name) for name in files]
         with ExitStack() as undo:  # a move may fail, as when a file is open in Excel
             for source, target in moves:
-                undo.callback(source.replace(_with_parents(target)).replace, source)
+                undo.callback(source.replace(with_parents(target)).replace, source)
             undo.pop_all()
     return earlier
 
@@ -71,7 +71,7 @@ def _name(line: str) -> str:
     return line.partition("  ")[2]
 
 
-def _with_parents(file: Path) -> Path:
+def with_parents(file: Path) -> Path:
     """The same path, once its folder exists."""
     file.parent.mkdir(parents=True, exist_ok=True)
     return file

@@ -12,7 +12,7 @@ def mean_ranks(table: pd.DataFrame) -> pd.Series:
 
 def wins(table: pd.DataFrame) -> pd.DataFrame:
     """For each method, count the rows in which it is the best alone (`outright`), and with others (`shared`)."""
-    best = table.round(2).eq(table.round(2).max(axis=1), axis=0)
+    best = table.round(2).rank(axis=1, ascending=False, method="min") == 1
     alone = best.sum(axis=1) == 1
     return pd.DataFrame({"outright": best[alone].sum(), "shared": best[~alone].sum()})
 

@@ -1,5 +1,7 @@
 """Tables derived from per-fold rows."""
 
+from collections import defaultdict
+
 import pandas as pd
 
 MARKS = {"higher": "↑", "lower": "↓", "inconclusive": "~", "printed value suspect": "?"}
@@ -19,16 +21,16 @@ def side_by_side(judged: pd.DataFrame) -> pd.DataFrame:
     ↑ and ↓ mark our figure as higher or lower, ~ as inconclusive, and ? a suspect printed value.
     * marks a figure that was scored on a sample of the test rows.
     """
-    lines: dict[tuple[str, str], dict[str, str]] = {}
+    lines: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for cell in judged.itertuples():
         place = f"{cell.dataset} {cell.setting}"
-        star = "*" * cell.subsampled
-        columns = {cell.method: (cell.ours, cell.verdict)}
-        if pd.notna(cell.ours_standardised):
-            columns[f"{cell.method}, standardised"] = cell.ours_standardised, cell.verdict_standardised
-        for column, (ours, verdict) in columns.items():
-            lines.setdefault((place, "printed"), {})[column] = f"{cell.printed:.1f}"
-            lines.setdefault((place, "ours"), {})[column] = f"{ours:.1f}{star}{MARKS.get(verdict, '')}"
-    table = pd.DataFrame(list(lines.values()), pd.MultiIndex.from_tuples(lines))
+        for column, ours, verdict in (
+            (cell.method, cell.ours, cell.verdict),
+            (f"{cell.method}, standardised", cell.ours_standardised, cell.verdict_standardised),
+        ):
+            if pd.notna(ours):
+                lines[place, "printed"][column] = f"{cell.printed:.1f}"
+                lines[place, "ours"][column] = f"{ours:.1f}{'*' * cell.subsampled}{MARKS.get(verdict, '')}"
+    table = pd.DataFrame(lines.values(), pd.MultiIndex.from_tuples(lines))
     # The paper's own method comes first, so that it is in view when a wide table has to scroll.
     return table[sorted(table, key=lambda column: not column.startswith(("LDDM", "Multi-ML")))]

@@ -28,31 +28,32 @@ def judge(rows: pd.DataFrame, *tables: str) -> pd.DataFrame:
     `verdict` is on raw features, since neither paper mentions scaling. `verdict_standardised` is the same
     rule after scaling, for the methods that also ran so. A cell with fewer folds than the paper's gets none.
     """
-    cells = printed_accuracies()
-    cells = cells[cells.table.isin(tables)]
-    for suffix, scaling, how in (("", "raw", "inner"), ("_standardised", "standardised", "left")):
-        folds = rows[rows.scaling == scaling].groupby(CELL).accuracy
-        ours = folds.agg(ours="mean", ours_sd="std", folds="count").add_suffix(suffix)
-        cells = cells.merge(ours.reset_index(), on=CELL, how=how)
-        cells[f"verdict{suffix}"] = [_verdict_on(cell, suffix) for _, cell in cells.iterrows()]
-    thinned = rows.groupby(CELL).subsampled.any().rename("subsampled").reset_index()
-    cells = cells.merge(thinned, on=CELL).assign(difference=lambda table: table.ours - table.printed)
+    printed = printed_accuracies()
+    printed = printed[printed.table.isin(tables)]
+    raw = _judged(printed, rows[rows.scaling == "raw"]).dropna(subset="ours")
+    scaled = _judged(printed, rows[rows.scaling == "standardised"])
+    cells = raw.join(scaled, rsuffix="_standardised").assign(difference=raw.ours - raw.printed)
+    cells = cells.join(rows.groupby(CELL).subsampled.any(), on=CELL).reset_index(drop=True)
     shown = ["table", *CELL, "printed", "ours", "ours_standardised", "verdict", "verdict_standardised"]
     return cells[[*shown, "difference", "printed_sd", "ours_sd", "subsampled", "doubt"]].round(2)
 
 
-def _verdict_on(cell: pd.Series, suffix: str) -> str:
-    """The verdict on one printed cell. `suffix` picks our raw or our standardised columns."""
-    ours = cell[f"ours{suffix}"]
-    ours_sd = cell[f"ours_sd{suffix}"]
-    if cell.table in SYNTHETIC or cell.dataset == ROBOT_SET or np.isnan(ours):
+def _judged(printed: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Each printed cell, with our mean of these rows and a verdict."""
+    cells = printed.join(rows.groupby(CELL).accuracy.agg(ours="mean", ours_sd="std", folds="count"), on=CELL)
+    return cells.assign(verdict=cells.apply(_verdict_on, axis=1))
+
+
+def _verdict_on(cell: pd.Series) -> str:
+    """The verdict on one printed cell."""
+    if cell.table in SYNTHETIC or cell.dataset == ROBOT_SET or np.isnan(cell.ours):
         return "not comparable"  # we do not have the authors' data, or cannot tell which they are
     if cell.doubt:
         return "printed value suspect"
     # Paper 1 gives deviations over 10 folds. Paper 2 gives none, so ours stands in for that of its 50 splits.
-    printed_sd, printed_folds = (ours_sd, 50) if np.isnan(cell.printed_sd) else (cell.printed_sd, 10)
-    if cell[f"folds{suffix}"] < printed_folds:
+    printed_sd, printed_folds = (cell.ours_sd, 50) if np.isnan(cell.printed_sd) else (cell.printed_sd, 10)
+    if cell.folds < printed_folds:
         return "too few folds"
     return verdict(
-        ours, cell.printed, np.sqrt(printed_sd**2 / printed_folds + ours_sd**2 / cell[f"folds{suffix}"])
+        cell.ours, cell.printed, np.sqrt(printed_sd**2 / printed_folds + cell.ours_sd**2 / cell.folds)
     )

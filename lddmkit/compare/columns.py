@@ -21,7 +21,6 @@ from lddmkit.compare.words import (
     Notes,
     as_text,
     category_key,
-    count,
     listing,
     name_key,
     name_words,
@@ -30,6 +29,7 @@ from lddmkit.compare.words import (
     quote,
     quoted,
 )
+from lddmkit.phrases import count
 from lddmlib.arrays import Floats
 
 # Marks that always mean "no value", and marks that may also name a category, such as NA for North America.

@@ -22,8 +22,9 @@ from lddmkit.compare.options import option
 from lddmkit.compare.ranking import METRICS, Answers, evaluate, guess, rank, verdict
 from lddmkit.compare.related import in_order
 from lddmkit.compare.table import Table, read_table
-from lddmkit.compare.words import Notes, count, find_name, on_lines, quoted, tally, tidy
+from lddmkit.compare.words import Notes, find_name, on_lines, quoted, tally, tidy
 from lddmkit.folds import deal_rows
+from lddmkit.phrases import count
 from lddmlib.arrays import Bools, Ints
 from lddmlib.explanation import Effects, Explanation, weigh_features
 from lddmlib.validation import check_count

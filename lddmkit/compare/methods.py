@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from sklearn.utils.validation import has_fit_parameter
 from lddmkit.compare.options import option
 from lddmkit.compare.ranking import Answers
 from lddmkit.compare.words import Notes, quote, tidy
-from lddmkit.methods import METHODS, joining
+from lddmkit.methods import METHODS, joining, seeded
 from lddmlib.arrays import Floats, Ints
 from lddmlib.base import Classifier
 
@@ -84,12 +85,13 @@ def plan(
     slow = [name for name in asked if not chosen and name != use and _is_slow(name, n, d)]
     notes = [f"Skipped as slow, unless {option('methods')} names them: {', '.join(slow)}."] if slow else []
     estimators = {
-        name: METHODS[name].classifier() for name in OFFERED if name in (use, *asked) and name not in slow
+        name: seeded(METHODS[name].classifier(), seed)
+        for name in OFFERED
+        if name in (use, *asked) and name not in slow
     }
     affordable = LDDM_WORK // (d**2 * (n + 15 * d))  # a scatter and an eigenproblem per focal row
     focals = {"LDDM": int(np.clip(affordable, MIN_FOCALS, MAX_FOCALS)), "LDDMPlus": MAX_FOCALS}
     for name, estimator in estimators.items():
-        estimator.set_params(**{key: seed for key in estimator.get_params() if key.endswith("random_state")})
         if (n_focals := focals.get(name, n)) < n:
             estimator.set_params(n_focals=n_focals)
             notes.append(f"{name} samples {n_focals:,} of the {n:,} training rows as focal rows (n_focals).")
@@ -160,14 +162,17 @@ def _terms(shares: Floats) -> Floats:
     return np.stack([np.log(shares + 1e-4), shares], axis=-1)
 
 
+@dataclass(repr=False, eq=False)
 class Method(ClassifierMixin, BaseEstimator):
     """A classifier and its `link`. One that `is_own` learns the `labels` themselves.
 
     The others learn their places, in the order of the table, so that the classes' names cannot break a tie.
     """
 
-    def __init__(self, estimator: Any, labels: Any, is_own: bool, link: Link | None = None):
-        self.estimator, self.labels, self.is_own, self.link = estimator, labels, is_own, link
+    estimator: Any
+    labels: Any
+    is_own: bool
+    link: Link | None = None
 
     def fit(self, X: Any, y: Any, groups: Any = ()) -> Self:
         """Fit a copy of the estimator, keeping the `groups` whole in any search of its own."""

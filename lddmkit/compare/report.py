@@ -96,7 +96,6 @@ def _csv(*parts: pd.Series | pd.DataFrame) -> str:
 
 def _page(comparison: Comparison, forecast: Forecast | None, reasons: Sequence[Reasons] | None) -> str:
     """The report as one HTML page, with its figures inside it."""
-    y = comparison.table.y
     used = forecast.method if forecast else comparison.used
     return jinja2.Template(Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True).render(
         comparison=comparison,
@@ -106,7 +105,7 @@ def _page(comparison: Comparison, forecast: Forecast | None, reasons: Sequence[R
         methods=METHODS,
         explained=comparison.explain_lines() if reasons is None else reasons,
         effect_ledger=effect_ledger,
-        vote_ledger=lambda votes: vote_ledger(votes, lambda line: f"line {line} ({y.loc[line]})"),
+        vote_ledger=vote_ledger,
         ranking=as_image(plot_ranking(comparison, PHONE_WIDTH)),
         confusion=as_image(plot_confusion(comparison, PHONE_WIDTH, used)),
         version=__version__,

@@ -23,7 +23,6 @@ from lddmkit.compare.sheets import MAX_FEATURES, Grid, Source, read_grid
 from lddmkit.compare.words import (
     Notes,
     as_text,
-    count,
     find_name,
     listing,
     on_lines,
@@ -31,6 +30,7 @@ from lddmkit.compare.words import (
     tally,
     tidy,
 )
+from lddmkit.phrases import count
 
 
 @dataclass(frozen=True, eq=False)

@@ -103,11 +103,6 @@ def tally(classes: pd.Series) -> str:
     return ", ".join(f"{quote(name)} ({size:,})" for name, size in Counter(classes).items())
 
 
-def count(number: int, noun: str) -> str:
-    """Such as "1 row" or "1,200 rows"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def on_lines(lines: Collection[int]) -> str:
     """Such as "line 4" or "lines 4, 9"."""
     return f"line{'s' * (len(lines) != 1)} {listing(lines)}"

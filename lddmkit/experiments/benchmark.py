@@ -1,7 +1,7 @@
 """The benchmark: do several metrics beat one, on tables that neither paper used?
 
 The tables, grids, pairs and rules were committed before the first run. docs/benchmark.md lists every later change.
-What the papers leave open was settled on the papers' own sets.
+The grids were chosen by judgement. Only the repair of LDDM was chosen by a trial, on the papers' own sets.
 """
 
 import math
@@ -12,16 +12,17 @@ from typing import Any
 
 import numpy as np
 
+from lddmkit.experiments.arms import Arm
 from lddmkit.experiments.repairs import ShrunkAndWeighted, ShrunkDirections, WeightedVote
-from lddmkit.experiments.runner import Task, Tasks
-from lddmkit.experiments.scoring import task
+from lddmkit.experiments.runner import Tasks
 from lddmkit.experiments.setups import Methods, changed
-from lddmkit.experiments.splits import Part, Split, seed_for
+from lddmkit.experiments.splits import Part, Split, Splits, cut, seed_for, table_to_split
 from lddmkit.folds import deal_groups
 from lddmkit.methods import METHODS, Method
 from lddmlib import LDDM
-from lddmlib.datasets import BENCHMARK, load, load_benchmark
+from lddmlib.datasets import BENCHMARK, load_benchmark
 from lddmlib.lddm.ensemble import K_SHARES
+from lddmlib.validation import check_count
 
 SIZES = (3, 1, 5, 10, 0.03, 0.1, 0.2, 0.3)  # every vote chooses from these; a float is a share of the rows
 ENOUGH_TESTS = 250  # rows of one table; more would narrow no interval over the tables by much
@@ -46,9 +47,8 @@ CONTESTANTS: Methods = {
     "LDA": _voting("LDA", SHRINKAGES),
     "Xing": _voting("Xing", SHRINKAGES),
     "ITML": _voting("ITML", {"gamma": [1.0, 0.1], "shrinkage": ["auto", 0.5]}),
-    "NCA": _voting(
-        "NCA", {"max_iter": [50, 20, 8, 3]}, init="pca"
-    ),  # so that its leading columns matter most
+    # NCA starts from the principal axes, so that its leading columns matter most.
+    "NCA": _voting("NCA", {"max_iter": [50, 20, 8, 3]}, init="pca"),
     "LFDA": _voting("LFDA", {"n_neighbors": [7, 30], "shrinkage": ["auto", 0.5]}),
     "LMNN": _voting("LMNN", {"n_neighbors": [3, 7], "shrinkage": ["auto", 0.5]}),
     "mLMNN": _voting(
@@ -120,7 +120,7 @@ BUILD_UP: Methods = {
 
 def benchmark_splits(
     name: str, X: Any = None, y: Any = None, *, repeats: int | None = None, seed: int = 0
-) -> Iterator[tuple[str, int, Split]]:
+) -> Splits:
     """Yield the `setting`, the `fold` and the very `Split` of each of the benchmark's rows, with the features unscaled.
 
     The rows are dealt into five folds, with the classes in proportion. Copies of a row, and the rows of a
@@ -144,35 +144,23 @@ def benchmark_splits(
     >>> setting, fold, len(train.y), len(validation.y), len(test.y)
     ('60%', 0, 419, 140, 141)
     """
-    if X is None and name in BENCHMARK:
+    if X is None and y is None and name in BENCHMARK:
         X, y, groups = load_benchmark(name)
     else:
-        X, y = load(name) if X is None else (np.asarray(X, dtype=float), np.asarray(y))
+        X, y = table_to_split(name, X, y)
         groups = np.unique(X, axis=0, return_inverse=True)[1]
-    turns = _rotations(X, y, groups, 5, seed_for(seed, name))
-    n_turns = min(math.ceil(5 * ENOUGH_TESTS / len(y)), repeats or 5)
+    turns = _rotations(X, y, groups, 5, seed_for(check_count("seed", seed, 0), name))
+    most = 5 if repeats is None else check_count("repeats", repeats)
+    n_turns = min(math.ceil(5 * ENOUGH_TESTS / len(y)), most)
     return (("60%", fold, split) for fold, split in zip(range(n_turns), turns, strict=False))
 
 
 def _rotations(X: Any, y: Any, groups: Any, n_folds: int, seed: int) -> Iterator[Split]:
     """Each fold tests in turn. The next one validates, and the rest train."""
-    classes, groups = (np.unique(column, return_inverse=True)[1] for column in (y, groups))
-    folds = deal_groups(classes, groups, n_folds, seed)
+    folds = deal_groups(y, np.unique(groups, return_inverse=True)[1], n_folds, seed)
     for turn in range(n_folds):
         place = (folds - turn) % n_folds
-        yield Split(*(Part(X[rows], y[rows]) for rows in (place > 1, place == 1, place == 0)))
-
-
-def _task(methods: Methods, name: str, setting: str, fold: int, split: Split, seed: int) -> Task:
-    labels = {"dataset": name, "setting": setting, "scaling": "standardised", "fold": fold}
-    return task(methods, split, seed, labels)
-
-
-def benchmark(sets: Sequence[str], repeats: int, seed: int, methods: Methods = CONTESTANTS) -> Tasks:
-    """Some methods on every table, with the features standardised."""
-    for name in sets:
-        for each in benchmark_splits(name, repeats=repeats, seed=seed):
-            yield _task(methods, name, *each, seed)
+        yield cut(X, y, place > 1, place == 1, place == 0)
 
 
 def benchmark_rows(tables: Sequence[str], sizes: Sequence[int], seed: int) -> Tasks:
@@ -184,4 +172,4 @@ def benchmark_rows(tables: Sequence[str], sizes: Sequence[int], seed: int) -> Ta
     for name, n in product(tables, sizes):
         (X, y), validation, test = next(_rotations(*load_benchmark(name, 4000), 8, seed_for(seed, name)))
         split = Split(Part(X[:n], y[:n]), validation, test)
-        yield _task(methods | more if n > 1000 else methods, name, str(n), 0, split, seed)
+        yield from Arm(methods | more if n > 1000 else methods).tasks(name, [(str(n), 0, split)], seed)

@@ -1,11 +1,14 @@
 """The experiments by name, each with its arguments in the full run and in the quick one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from lddmkit.experiments import benchmark, maps, synthetic, timing, uci
-from lddmkit.experiments.runner import Task
+from lddmkit.experiments.arms import Arm, on_sets
+from lddmkit.experiments.runner import Tasks
+from lddmkit.experiments.setups import Methods
+from lddmkit.experiments.splits import paper_splits
 from lddmlib.datasets import BENCHMARK, LARGE, SHIPPED
 
 PAPER_1_SETS = (
@@ -16,16 +19,17 @@ PAPER_2_SETS = ("diabetes", "wdbc", "heart", "liver", *(f"failures-lp{number}" f
 BUT_WAVEFORM = tuple(name for name in PAPER_1_SETS if name != "waveform")  # it costs as much as the rest
 SMALL_1 = {"sets": ("iris", "glass", "wine"), "repeats": 2}
 SMALL_2 = {"sets": ("heart", "liver"), "repeats": 2}
+WHOLE_BENCHMARK = {"sets": BENCHMARK, "repeats": 5}
 SMALL_BENCHMARK = {"sets": ("thyroid", "fertility", "haberman"), "repeats": 1}
 
-# Other methods on the benchmark's splits.
-STEPS = partial(benchmark.benchmark, methods=benchmark.STEPS)
-DIRECTIONS = partial(benchmark.benchmark, methods=benchmark.DIRECTIONS)
-BUILD_UP = partial(benchmark.benchmark, methods=benchmark.BUILD_UP, repeats=1)
+
+def _on_benchmark(methods: Methods) -> Any:
+    """The tasks of these methods on the benchmark's splits, with the features standardised."""
+    return partial(on_sets, [Arm(methods)], benchmark.benchmark_splits)
 
 
 class Experiment(NamedTuple):
-    tasks: Callable[..., Iterator[Task]]  # of the arguments below, and the seed
+    tasks: Callable[..., Tasks]  # of the arguments below, and the seed
     full: dict[str, Any]
     quick: dict[str, Any]  # its first task is what a notebook recomputes by default
     timed: bool = False  # run alone on one core, and never compared
@@ -34,24 +38,42 @@ class Experiment(NamedTuple):
 EXPERIMENTS = {
     "uci_published": Experiment(uci.uci_published, {"sets": PAPER_1_SETS, "repeats": 10}, SMALL_1),
     "uci": Experiment(uci.uci, {"sets": PAPER_1_SETS, "repeats": 10}, SMALL_1),
-    "uci_choices": Experiment(uci.uci_choices, {"sets": BUT_WAVEFORM, "repeats": 10}, SMALL_1),
+    "uci_choices": Experiment(
+        partial(on_sets, uci.CHOICES, uci.published_folds), {"sets": BUT_WAVEFORM, "repeats": 10}, SMALL_1
+    ),
     "car_codings": Experiment(uci.car_codings, {"repeats": 10}, {"repeats": 1}),
     "ionosphere_mixup": Experiment(uci.ionosphere_mixup, {"repeats": 10}, {"repeats": 2}),
-    "ablations": Experiment(uci.ablations, {"sets": BUT_WAVEFORM, "repeats": 2}, SMALL_1),
+    "ablations": Experiment(
+        partial(on_sets, uci.ABLATIONS, paper_splits), {"sets": BUT_WAVEFORM, "repeats": 2}, SMALL_1
+    ),
     "noise_real": Experiment(uci.noise_real, {"sets": BUT_WAVEFORM, "repeats": 5}, SMALL_1),
-    "multiml_published": Experiment(uci.multiml_published, {"sets": PAPER_2_SETS, "repeats": 50}, SMALL_2),
-    "multiml": Experiment(uci.multiml, {"sets": PAPER_2_SETS[:5], "repeats": 50}, SMALL_2),
-    "multiml_choices": Experiment(uci.multiml_choices, {"sets": PAPER_2_SETS[:4], "repeats": 50}, SMALL_2),
-    "benchmark": Experiment(benchmark.benchmark, {"sets": BENCHMARK, "repeats": 5}, SMALL_BENCHMARK),
+    "multiml_published": Experiment(
+        partial(on_sets, uci.MULTIML_PUBLISHED, uci.paper_2_splits),
+        {"sets": PAPER_2_SETS, "repeats": 50},
+        SMALL_2,
+    ),
+    "multiml": Experiment(
+        partial(on_sets, uci.MULTIML, uci.paper_2_splits), {"sets": PAPER_2_SETS[:5], "repeats": 50}, SMALL_2
+    ),
+    "multiml_choices": Experiment(
+        partial(on_sets, uci.MULTIML_CHOICES, uci.paper_2_splits),
+        {"sets": PAPER_2_SETS[:4], "repeats": 50},
+        SMALL_2,
+    ),
+    "benchmark": Experiment(_on_benchmark(benchmark.CONTESTANTS), WHOLE_BENCHMARK, SMALL_BENCHMARK),
     "benchmark_rows": Experiment(
         benchmark.benchmark_rows,
         {"tables": LARGE, "sizes": (100, 500, 3000)},
         {"tables": ("shuttle", "page-blocks"), "sizes": (100,)},
     ),
-    "repairs": Experiment(STEPS, {"sets": BENCHMARK, "repeats": 5}, SMALL_BENCHMARK),
-    "repairs_chosen": Experiment(STEPS, {"sets": SHIPPED, "repeats": 5}, SMALL_1),
-    "submetrics": Experiment(DIRECTIONS, {"sets": BENCHMARK, "repeats": 5}, SMALL_BENCHMARK),
-    "build_up": Experiment(BUILD_UP, {"sets": BENCHMARK}, {"sets": SMALL_BENCHMARK["sets"]}),
+    "repairs": Experiment(_on_benchmark(benchmark.STEPS), WHOLE_BENCHMARK, SMALL_BENCHMARK),
+    "repairs_chosen": Experiment(_on_benchmark(benchmark.STEPS), {"sets": SHIPPED, "repeats": 5}, SMALL_1),
+    "submetrics": Experiment(_on_benchmark(benchmark.DIRECTIONS), WHOLE_BENCHMARK, SMALL_BENCHMARK),
+    "build_up": Experiment(
+        partial(_on_benchmark(benchmark.BUILD_UP), repeats=1),
+        {"sets": BENCHMARK},
+        {"sets": SMALL_BENCHMARK["sets"]},
+    ),
     "multimodal": Experiment(synthetic.multimodal, {"repeats": 5}, {"repeats": 1}),
     "multimodal_maps": Experiment(maps.multimodal_maps, {}, {}),
     "mode_family": Experiment(synthetic.mode_family, {"n_problems": 60}, {"n_problems": 6}),
@@ -66,13 +88,16 @@ EXPERIMENTS = {
     ),
     "noise_family": Experiment(synthetic.noise_family, {"n_problems": 60}, {"n_problems": 9}),
     "paper1_times": Experiment(
-        timing.paper1_times,
+        partial(timing.paper_times, ("table 4", "table 5"), 1),
         {"sets": PAPER_1_SETS, "repeats": 1},
         {"sets": ("iris",), "repeats": 1},
         timed=True,
     ),
     "paper2_times": Experiment(
-        timing.paper2_times, {"sets": PAPER_2_SETS[:5], "repeats": 3}, SMALL_2, timed=True
+        partial(timing.paper_times, ("LMNN", "ITML", "Multi-ML"), 2),
+        {"sets": PAPER_2_SETS[:5], "repeats": 3},
+        SMALL_2,
+        timed=True,
     ),
     "benchmark_times": Experiment(
         timing.benchmark_times, {"tables": BENCHMARK[::5]}, {"tables": ("thyroid",)}, timed=True

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import chain, product
 from pathlib import Path
@@ -15,21 +15,23 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_X_y
 
-from lddmkit.experiments.benchmark import CONTESTANTS, SIZES, benchmark_splits
+from lddmkit.experiments.benchmark import CONTESTANTS, benchmark_splits
 from lddmkit.experiments.catalogue import PAPER_1_SETS, PAPER_2_SETS
 from lddmkit.experiments.runner import code_versions, named_cache, renew_workers, run_tasks, workers
 from lddmkit.experiments.scoring import prepare, task
-from lddmkit.experiments.splits import Split, paper_splits, seed_for
+from lddmkit.experiments.splits import Split, Splits, paper_splits, seed_for
 from lddmkit.experiments.standings import Standings
 from lddmkit.experiments.stored import KEY, as_stored, read_rows
 from lddmkit.experiments.tuning import tune, what_is_tuned, with_open_K
+from lddmkit.experiments.uci import paper_2_splits
 from lddmkit.methods import METHODS, Method, joining
-from lddmlib.arrays import Floats, Size
+from lddmlib.arrays import Floats
 from lddmlib.datasets import BENCHMARK, SHIPPED
 from lddmlib.files import bundled
+from lddmlib.validation import check_choice
 
 SCALINGS = ("raw", "standardised")
-Splits = Callable[..., Iterator[tuple[str, int, Split]]]
+Splitter = Callable[..., Splits]
 
 
 class Protocol(NamedTuple):
@@ -39,11 +41,9 @@ class Protocol(NamedTuple):
     experiment: str  # the name of its file in results/folds
     sets: Sequence[str]  # by default
     rivals: Sequence[str]  # by default
-    splits: Splits = paper_splits  # called as splits(name, repeats=, seed=), or with X and y after the name
+    splits: Splitter = paper_splits  # called as splits(name, repeats=, seed=), or with X and y after the name
     scalings: Sequence[str] = SCALINGS  # by default
     methods: Mapping[str, Method] = METHODS  # every rival that may be named
-    neighbours: Sequence[Size] = METHODS["k-NN"].sizes  # the k on offer after a reader's transformer
-    Ks: Sequence[Size] = METHODS["LDDM"].sizes  # the K on offer to a reader's LDDM
     has_validation: bool = True
 
 
@@ -60,7 +60,7 @@ PROTOCOLS: dict[int | str, Protocol] = {
         "multiml",
         [name for name in PAPER_2_SETS if name in SHIPPED],
         joining("paper 2"),
-        partial(paper_splits, paper=2),
+        paper_2_splits,
         has_validation=False,
     ),
     "benchmark": Protocol(
@@ -71,8 +71,6 @@ PROTOCOLS: dict[int | str, Protocol] = {
         benchmark_splits,
         ["standardised"],
         CONTESTANTS,
-        SIZES,
-        SIZES,
     ),
 }
 
@@ -145,8 +143,7 @@ def contest(
     >>> list(result.table.columns), len(result.rows)
     (['mine', 'k-NN', 'LDDM'], 120)
     """
-    if paper not in PROTOCOLS:
-        raise ValueError(f"paper must be 1 or 2; got {paper!r}.")
+    check_choice("paper", paper, (1, 2))
     protocol = PROTOCOLS[paper]
     if isinstance(sets, str) and sets in PROTOCOLS:
         protocol = PROTOCOLS[sets]
@@ -158,12 +155,22 @@ def contest(
     for name, entry in _named("methods", methods).items():
         own[f"{name} (yours)" if name in rival_names else name] = _method(name, entry, protocol)
     own_data = {name: _checked_data(name, pair) for name, pair in _named("data", data or {}).items()}
-    _check_line_up(protocol, list(own), rival_names, set_names, list(own_data), scalings)
+    for name in rival_names:
+        check_choice("Each of the rivals", name, protocol.methods)
+    for scaling in scalings:
+        check_choice("Each of the scalings", scaling, SCALINGS)
+    if taken := own_data.keys() & set_names:
+        raise ValueError(f"One of the sets is called {min(taken)!r} too. Give your data another name.")
     line_up = own | {name: protocol.methods[name] for name in rival_names}
     splits = {
         name: partial(protocol.splits, name, *own_data.get(name, ()), repeats=repeats, seed=seed)
         for name in [*set_names, *own_data]
     }
+
+    if not (line_up and splits and scalings):
+        raise ValueError(
+            "There is nothing to run. A contest needs a method, a set or some data, and a scaling."
+        )
 
     stored = read_rows(bundled("results") / "folds" / f"{protocol.experiment}.csv")
     stored = stored[stored.method.isin(rival_names) & stored.dataset.isin(set_names) & (seed == 0)]
@@ -227,7 +234,7 @@ def _whole_sets(every: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
 
 def _refit(
     line_up: Mapping[str, Method],
-    splits: Mapping[str, Splits],
+    splits: Mapping[str, Splitter],
     seed: int,
     scaling: str,
     name: str,
@@ -261,12 +268,15 @@ def _method(name: str, entry: Any, protocol: Protocol) -> Method:
             "To tune it on the training rows, wrap it in GridSearchCV.",
             stacklevel=3,
         )
+    # A reader's vote gets the sizes that its rival's gets.
     if hasattr(estimator, "predict"):
         chooses_K = any(map(with_open_K, variants)) and not _searches_for_K(estimator, grid)
-        return Method(estimator, grid=grid, sizes=protocol.Ks if chooses_K else (), exact=False)
-    if hasattr(estimator, "transform"):
-        return Method(estimator, grid=grid, sizes=protocol.neighbours, exact=False)
-    raise ValueError(f"{name!r} needs a predict or a transform method.")
+        sizes = protocol.methods["LDDM"].sizes if chooses_K else ()
+    elif hasattr(estimator, "transform"):
+        sizes = protocol.methods["k-NN"].sizes
+    else:
+        raise ValueError(f"{name!r} needs a predict or a transform method.")
+    return Method(estimator, grid=grid, sizes=sizes, exact=False)
 
 
 def _searches_for_K(estimator: Any, grid: Any) -> bool:
@@ -301,26 +311,3 @@ def _named(argument: str, entries: Any) -> Mapping[str, Any]:
 def _listed(names: Sequence[str] | None, default: Sequence[str]) -> list[str]:
     """The names without repeats. A bare string is one name, and None means the default."""
     return list(dict.fromkeys([names] if isinstance(names, str) else default if names is None else names))
-
-
-def _check_line_up(
-    protocol: Protocol,
-    own: list[str],
-    rivals: list[str],
-    sets: list[str],
-    own_sets: list[str],
-    scalings: list[str],
-) -> None:
-    """Refuse a contest that is empty or names something unknown, before any work is done."""
-    if not own and not rivals:
-        raise ValueError("There is no method to run.")
-    if not sets and not own_sets:
-        raise ValueError("There is nothing to run on: give sets or data.")
-    if unknown := [name for name in rivals if name not in protocol.methods]:
-        raise ValueError(
-            f"There is no rival called {unknown[0]!r}. The names are: {', '.join(protocol.methods)}."
-        )
-    if taken := [name for name in own_sets if name in sets]:
-        raise ValueError(f"One of the sets is called {taken[0]!r} too. Give your data another name.")
-    if not scalings or not set(scalings) <= set(SCALINGS):
-        raise ValueError(f"scalings must hold 'raw', 'standardised' or both; got {scalings}.")

@@ -12,9 +12,10 @@ from filelock import FileLock
 from lddmkit.experiments.catalogue import EXPERIMENTS, Experiment
 from lddmkit.experiments.runner import named_cache, run_tasks, workers
 from lddmkit.experiments.stored import agreement, as_stored, read_rows, rows_as_text
+from lddmkit.publishing import with_parents
 from lddmlib.datasets import DataUnavailableError, load
 from lddmlib.files import bundled
-from lddmlib.validation import check_count
+from lddmlib.validation import check_choice, check_count
 
 PROFILES = ("stored", "quick", "full")
 SLICE = (
@@ -64,8 +65,7 @@ class Run:
         repeats: int | None = None,
         out_dir: str | Path | None = None,
     ):
-        if profile not in PROFILES:
-            raise ValueError(f"profile must be one of {', '.join(PROFILES)}; got {profile!r}.")
+        check_choice("profile", profile, PROFILES)
         self._seed = check_count("seed", seed, 0)
         self._asked: dict[str, Any] = {
             "sets": tuple(dict.fromkeys([sets] if isinstance(sets, str) else sets or ())),
@@ -96,10 +96,7 @@ class Run:
         DataFrame
             A row for each data set, setting, method and fold.
         """
-        if name not in EXPERIMENTS:
-            raise ValueError(
-                f"There is no experiment called {name!r}. The names are: {', '.join(EXPERIMENTS)}."
-            )
+        check_choice("An experiment's name", name, EXPERIMENTS)
         experiment = EXPERIMENTS[name]
         file = Path("timings" if experiment.timed else "folds", f"{name}.csv")
         if self._profile == "stored":
@@ -109,8 +106,7 @@ class Run:
             return rows
         rows = self._compute(name, experiment, bundled("results") / file)
         if self._out_dir:
-            (self._out_dir / file).parent.mkdir(parents=True, exist_ok=True)
-            (self._out_dir / file).write_bytes(rows_as_text(rows).encode())
+            with_parents(self._out_dir / file).write_bytes(rows_as_text(rows).encode())
         return rows
 
     def _compute(self, name: str, experiment: Experiment, reference: Path) -> pd.DataFrame:

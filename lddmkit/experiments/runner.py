@@ -98,6 +98,7 @@ def run_tasks(
     code = code_versions()
     config = sklearn.get_config()
     files: dict[int, Path] = {}
+    rows: dict[int, Rows] = {}
     if cache_dir:
         # Only the caller reads and writes here. gzip's checksum shows damage, which can hang joblib.Memory.
         folder = cache_dir / joblib.hash((code, config))
@@ -105,10 +106,8 @@ def run_tasks(
         for place, task in enumerate(tasks):
             if task.is_cached:
                 files[place] = folder / f"{joblib.hash((task.function, task.arguments))}.json.gz"
-    rows: dict[int, Rows] = {}
-    for place, file in files.items():
-        with suppress(Exception):  # missing or damaged
-            rows[place] = json.loads(gzip.decompress(file.read_bytes()))
+                with suppress(Exception):  # missing or damaged
+                    rows[place] = json.loads(gzip.decompress(files[place].read_bytes()))
     in_turn = sorted(enumerate(tasks), key=lambda pair: 0 if may_stop else -pair[1].cost)
     if waiting := {place: task for place, task in in_turn if place not in rows}:
         calls = [(place, task, code, config) for place, task in waiting.items()]

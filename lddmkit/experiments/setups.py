@@ -23,8 +23,13 @@ def changed(method: Method, **settings: Any) -> Method:
 
 
 def fair(*tables: str) -> Methods:
-    """The methods that join any of these tables, in the fair set-up."""
+    """The methods that join any of these tables, or that are named, in the fair set-up."""
     return {name: METHODS[name] for name in joining(*tables)}
+
+
+def without(methods: Methods, *names: str) -> Methods:
+    """The other methods."""
+    return {name: method for name, method in methods.items() if name not in names}
 
 
 def as_published(*tables: str, n_classes: int = 2) -> Methods:
@@ -49,20 +54,16 @@ def as_published(*tables: str, n_classes: int = 2) -> Methods:
     return methods
 
 
-def mode_methods() -> Methods:
-    """The fair set-up, without the slow iterated forms and the forest."""
-    left_out = ("i-DANN", "i-ADAMENN", "Random forest")
-    return {name: method for name, method in fair("table 4", "controls").items() if name not in left_out}
-
-
-def noise_methods() -> Methods:
-    """Those, and three as paper 1 ran them on wrong labels: LDDM with K = 0.1 n, and two metrics under 1-NN."""
-    published = as_published("table 4")
-    return mode_methods() | {
-        "LDDM, as published": replace(published["LDDM"], sizes=(0.1,)),
-        "LFDA, as published": published["LFDA"],
-        "LMNN, as published": published["LMNN"],
-    }
+# The fair set-up, without the slow iterated forms and the forest.
+MODE_METHODS = without(fair("table 4", "controls"), "i-DANN", "i-ADAMENN", "Random forest")
+PUBLISHED = as_published("table 4")
+NOISE_LDDM = replace(PUBLISHED["LDDM"], sizes=(0.1,))  # on wrong labels, paper 1 sets K = 0.1 n
+# Those, and three as paper 1 ran them on wrong labels: LDDM, and two metrics under 1-NN.
+NOISE_METHODS = MODE_METHODS | {
+    "LDDM, as published": NOISE_LDDM,
+    "LFDA, as published": PUBLISHED["LFDA"],
+    "LMNN, as published": PUBLISHED["LMNN"],
+}
 
 
 class PurityVote(LDDM):

@@ -10,7 +10,7 @@ import numpy as np
 from lddmkit.folds import deal_in_order
 from lddmlib.arrays import Floats
 from lddmlib.datasets import load
-from lddmlib.validation import check_count
+from lddmlib.validation import check_choice, check_count
 
 
 class Part(NamedTuple):
@@ -59,9 +59,24 @@ class Split(NamedTuple):
     test: Part
 
 
+Splits = Iterator[tuple[str, int, Split]]  # each with its setting and its fold
+
+
 def seed_for(*key: object) -> int:
     """A seed that depends on what is computed, never on the order of execution."""
     return zlib.crc32(repr(key).encode())
+
+
+def cut(X: Floats, y: Any, *parts: Any) -> Split:
+    """The split whose training, validation and test rows these three slices, masks or lists of row numbers pick."""
+    return Split(*(Part(X[rows], y[rows]) for rows in parts))
+
+
+def table_to_split(name: str, X: Any, y: Any) -> tuple[Floats, Any]:
+    """A reader's own X and y as arrays, or else the set of this name."""
+    if (X is None) != (y is None) or (X is not None and len(X) != len(y)):
+        raise ValueError("Give both X and y, with one class for each row, or neither.")
+    return load(name) if X is None else (np.asarray(X, dtype=float), np.asarray(y))
 
 
 def ten_fold(X: Floats, y: Any, *, n_train: int, rotation: int, seed: int, stratified: bool = True) -> Split:
@@ -78,14 +93,13 @@ def ten_fold(X: Floats, y: Any, *, n_train: int, rotation: int, seed: int, strat
         rows = shuffled[: len(y) // 10 * 10]
         folds = np.arange(len(rows)) % 10
     place = (folds - rotation) % 10
-    parts = ((place >= 1) & (place <= n_train), place == 0, place > n_train)
-    return Split(*(Part(X[rows[part]], y[rows[part]]) for part in parts))
+    return cut(X[rows], y[rows], (place >= 1) & (place <= n_train), place == 0, place > n_train)
 
 
 def random_70_30(X: Floats, y: Any, *, seed: int) -> Split:
     """Paper 2 (§4). It has no validation rows, so every method runs with its defaults."""
     train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [round(0.7 * len(y))])
-    return Split(*(Part(X[rows], y[rows]) for rows in (train, train[:0], test)))
+    return cut(X, y, train, [], test)
 
 
 def paper_splits(
@@ -97,7 +111,7 @@ def paper_splits(
     repeats: int | None = None,
     seed: int = 0,
     stratified: bool = True,
-) -> Iterator[tuple[str, int, Split]]:
+) -> Splits:
     """Yield the `setting`, the `fold` and the very `Split` of each stored row, with the features unscaled.
 
     Parameters
@@ -130,11 +144,8 @@ def paper_splits(
     >>> setting, fold, len(train.y), len(validation.y), len(test.y)
     ('10%', 0, 15, 15, 120)
     """
-    if paper not in (1, 2):
-        raise ValueError(f"paper must be 1 or 2; got {paper!r}.")
-    if (X is None) != (y is None) or (X is not None and len(X) != len(y)):
-        raise ValueError("Give both X and y, with one class for each row, or neither.")
-    X, y = load(name) if X is None else (np.asarray(X, dtype=float), np.asarray(y))
+    check_choice("paper", paper, (1, 2))
+    X, y = table_to_split(name, X, y)
     folds = range({1: 10, 2: 50}[paper] if repeats is None else check_count("repeats", repeats))
     seed = check_count("seed", seed, 0)
     if paper == 2:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from html import escape
+from itertools import combinations, permutations
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -15,6 +16,8 @@ from lddmkit.analysis.ranks import critical_difference, friedman_p, mean_ranks
 from lddmkit.experiments.splits import Split
 from lddmkit.experiments.tuning import accuracy
 from lddmkit.latex import latex_table
+from lddmkit.phrases import count
+from lddmlib.validation import check_choice
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -76,8 +79,7 @@ class Standings:
 
     def on(self, scaling: str) -> Self:
         """Return the same contest's `Standings` for another `scaling` of the features: "raw" or "standardised"."""
-        if scaling not in self.scalings:
-            raise ValueError(f"This contest ran on {' and '.join(self.scalings)} features, not {scaling!r}.")
+        check_choice("In this contest, the scaling", scaling, self.scalings)
         return replace(self, scalings=tuple(dict.fromkeys([scaling, *self.scalings])))
 
     def with_baseline(self, name: str) -> Self:
@@ -90,12 +92,12 @@ class Standings:
     @property
     def table(self) -> pd.DataFrame:
         """Mean test accuracy in percent: a row for each set and training size, and a column for each method."""
-        return self._folds().groupby(PLACE, sort=False).mean().round(2)
+        return _by_place(self._folds()).mean().round(2)
 
     @property
     def by_set(self) -> pd.DataFrame:
         """The table that is ranked and tested: one mean accuracy for each set and method."""
-        by_size = self._shared_folds().groupby(PLACE, sort=False).mean()
+        by_size = _by_place(self._shared_folds()).mean()
         return by_size.groupby("dataset", sort=False).mean().round(2)
 
     @property
@@ -135,7 +137,7 @@ class Standings:
         lines = []
         n_train = self._folds("n_train")
         n_test = self._folds("n_test")
-        for place, folds in self._shared_folds().groupby(PLACE, sort=False):
+        for place, folds in _by_place(self._shared_folds()):
             for pair in map(list, self._pairs(folds)):
                 train, test = (counts.loc[folds.index, pair].min(axis=1) for counts in (n_train, n_test))
                 n_rows = min(test.sum(), train.max() + test.max())  # folds can test the same rows again
@@ -155,17 +157,20 @@ class Standings:
         printed = printed_accuracies().set_index([*PLACE, "method"]).printed.unstack()
         folds = self._folds()[pair]
         both = folds.where(folds.notna().all(axis=1))  # a fold on which one failed counts for neither
-        table = both.groupby(PLACE, sort=False).mean().round(2).set_axis(["before", "after"], axis=1)
+        table = _by_place(both).mean().round(2).set_axis(["before", "after"], axis=1)
         table["printed"] = printed.get(rival, np.nan) if rival in self.rivals else np.nan
         tests = replace(self, methods=(pair[1],), rivals=(rival,), baseline=None).tests_within_sets
         return table.join(tests.droplevel(["method", "rival"])[list(Effect._fields)].astype(float))
 
     def gain_chart(self, rival: str, method: str | None = None) -> "Figure":
         """Return a figure of `against`: the gain on each set and training size, with its 95% interval."""
-        from lddmkit.plots.standings import gain_chart  # workers import this module, and never draw
+        from lddmkit.plots import results, style  # workers import this module, and never draw
 
         before, after = map(self._label, self._two(rival, method))
-        return gain_chart(self.against(rival, method), f"points that {after} gains on {before}")
+        gains = self.against(rival, method).sort_values("gain", ascending=False, kind="stable")
+        canvas, ax = style.figure(height=1 + 0.22 * len(gains))
+        results.effects(ax, gains, f"points that {after} gains on {before}, with 95% intervals")
+        return canvas
 
     def refit(self, dataset: str, setting: str, fold: int, method: str) -> tuple[Any, Split]:
         """Fit and tune a method again on one fold, and return the chosen classifier with its `Split`.
@@ -191,11 +196,13 @@ class Standings:
             The rows of that fold.
         """
         self._check_name(method)
-        if (dataset, setting, fold) not in (folds := self._folds().index):
-            raise ValueError(f"There is no fold {dataset, setting, fold}. The last is {folds.tolist()[-1]}.")
-        model, split = self._refit(self.scalings[0], dataset, setting, fold, method)
-        now, then = accuracy(model, split.test), self._folds().loc[(dataset, setting, fold), method]
-        if abs(now - then) > 1e-3 and not self._folds("subsampled").loc[(dataset, setting, fold), method]:
+        place = dataset, setting, fold
+        if place not in (folds := self._folds().index):
+            raise ValueError(f"There is no fold {place}. The last is {folds.tolist()[-1]}.")
+        model, split = self._refit(self.scalings[0], *place, method)
+        now = accuracy(model, split.test)
+        then = self._folds().loc[place, method]
+        if abs(now - then) > 1e-3 and not self._folds("subsampled").loc[place, method]:
             warnings.warn(
                 f"This is not the model that was scored: it gets {now:.1f}% of the test rows right, and that one got "
                 f"{then:.1f}%. If you have changed its code or a constant that it reads, run the contest again.",
@@ -205,14 +212,16 @@ class Standings:
 
     def diagram(self) -> "Figure":
         """Return the critical-difference diagram, with your methods highlighted."""
-        from lddmkit.plots.standings import standings_diagram
+        from lddmkit.plots import results, style
 
         ranks = self.ranks.rename(self._label)
         n_sets = len(self.by_set)
         if len(ranks) < 2:
             raise ValueError("A diagram needs two methods that finished the same folds.")
-        title = f"{_count(n_sets, 'set')}, {self.scalings[0]} features"
-        return standings_diagram(ranks, critical_difference(len(ranks), n_sets), title, self.methods)
+        title = f"{count(n_sets, 'set')}, {self.scalings[0]} features"
+        canvas, ax = style.figure(height=1.6 + 0.14 * len(ranks))
+        results.rank_diagram(ax, ranks, critical_difference(len(ranks), n_sets), title, self.methods)
+        return canvas
 
     def to_latex(self) -> str:
         """Return each mean ± its deviation over the folds, and the mean ranks, as LaTeX that needs no package.
@@ -221,7 +230,7 @@ class Standings:
         differs significantly from the baseline, or else from your first method.
         """
         table = self.table
-        spread = self._folds().groupby(PLACE, sort=False).std()
+        spread = _by_place(self._folds()).std()
         cells = (
             table.map(_number) + spread.map(lambda sd: "" if np.isnan(sd) else f"±{sd:.1f}") + self._marks()
         )
@@ -241,9 +250,7 @@ class Standings:
         complete = table.round(1).mask(self._failed())
         best = complete.eq(complete.max(axis=1), axis=0)
         foot = self.ranks.reindex(table.columns).map(_number)
-        return latex_table(
-            cells.rename(columns=self._label), best.to_numpy(), ["Data set", "Train"], foot, caption
-        )
+        return latex_table(cells.rename(columns=self._label), best.to_numpy(), foot, caption)
 
     def failures_in_words(self) -> list[str]:
         """Return a sentence for each method that failed on some fold, with its first error."""
@@ -275,22 +282,21 @@ class Standings:
         tests = self.tests
         if not np.isnan(self.friedman_p):
             parts.append(f"Friedman's test over {n_sets} sets: p = {self.friedman_p:.2g}.")
-        if len(tests) and n_sets == 1:
+        if tests.empty:
+            return parts
+        heading = f"Paired t-tests over the {n_sets} sets, with Holm's correction:"
+        if n_sets == 1:
             tests = self.tests_within_sets.droplevel("dataset")
-            parts.append("One set only, so paired t-tests over its folds, with Holm's correction:")
-        elif len(tests):
-            parts.append(f"Paired t-tests over the {n_sets} sets, with Holm's correction:")
-        if len(tests):
-            forms = dict.fromkeys(POINTS, "+z.1f") | {"p": ".2g", "p_holm": ".2g"}
-            tests = tests.assign(**{name: tests[name].map(_number, form=forms[name]) for name in forms})
-            parts.append(tests.rename(index=self._label, level="rival"))
-        return parts
+            heading = "One set only, so paired t-tests over its folds, with Holm's correction:"
+        for name in "gain", "low", "high", "p", "p_holm":
+            tests[name] = tests[name].map(_number, form="+z.1f" if name in POINTS else ".2g")
+        return [*parts, heading, tests.rename(index=self._label, level="rival")]
 
     def _caption(self) -> str:
         """What the table shows, under which protocol, and what its marks mean."""
         marks = "".join(self._marks().to_numpy().ravel())
-        n_folds = self._folds().groupby(PLACE).size()
-        folds = "up to " * (n_folds.nunique() > 1) + _count(int(n_folds.max()), "fold")
+        n_folds = _by_place(self._folds()).size()
+        folds = "up to " * (n_folds.nunique() > 1) + count(int(n_folds.max()), "fold")
         n_ranked = len(self.by_set)
         n_sets = len(self.table.index.unique("dataset"))
         return (
@@ -298,26 +304,24 @@ class Standings:
             f"under the protocol of {self.protocol}. {self.tuning} Ranks count each set once."
             + (" * Scored on a sample of the test rows." if "*" in marks else "")
             + (" † Failed on some or all folds; ranks and tests leave those out." if "†" in marks else "")
-            + (f" So they cover only {n_ranked} of the {_count(n_sets, 'set')}." if n_ranked < n_sets else "")
+            + (f" So they cover only {n_ranked} of the {count(n_sets, 'set')}." if n_ranked < n_sets else "")
         )
 
     def _marks(self) -> pd.DataFrame:
         """The marks of each cell of `table`: * for a sample of the test rows, and † for a failed fold."""
-        thinned = self._folds("subsampled").groupby(PLACE, sort=False).max() == 1
+        thinned = _by_place(self._folds("subsampled")).max() == 1
         return thinned.map(lambda flag: "*" * flag) + self._failed().map(lambda flag: "†" * flag)
 
     def _failed(self) -> pd.DataFrame:
         """For each cell of `table`, whether the method failed on any of its folds."""
-        return self._folds().isna().groupby(PLACE, sort=False).any()
+        return _by_place(self._folds().isna()).any()
 
     def _folds(self, value: str = "accuracy") -> pd.DataFrame:
         """A row for each fold and a column for each method, with NaN where it failed."""
-        rows, failures = (f[f.scaling == self.scalings[0]] for f in (self.rows, self.failures))
-        index = [*PLACE, "fold"]
-        # A fold on which every method failed has no row of scores, but must still have its place.
-        places = dict.fromkeys(place for f in (rows, failures) for place in f[index].itertuples(False, None))
-        wide = rows.pivot(index=index, columns="method", values=value).astype(float)
-        return wide.reindex(index=list(places), columns=[*self.methods, *self.rivals]).rename_axis(
+        every = pd.concat([self.rows, self.failures])  # so that a fold on which all failed has its place too
+        shown = every[every.scaling == self.scalings[0]].set_index([*PLACE, "fold"])
+        wide = shown.pivot(columns="method", values=value).astype(float)
+        return wide.reindex(shown.index.unique(), columns=[*self.methods, *self.rivals]).rename_axis(
             columns=None
         )
 
@@ -329,8 +333,8 @@ class Standings:
         """The pairs of columns to test: each of the reader's methods with the baseline, or else with each later one."""
         names = list(table.columns) if len(table) else []
         if self.baseline:
-            return [(a, b) for a in names for b in names if a in self.methods and a != b == self.baseline]
-        return [(a, b) for place, a in enumerate(names) if a in self.methods for b in names[place + 1 :]]
+            return [(a, b) for a, b in permutations(names, 2) if a in self.methods and b == self.baseline]
+        return [(a, b) for a, b in combinations(names, 2) if a in self.methods]
 
     def _two(self, rival: str, method: str | None) -> list[str]:
         """The two methods that `against` compares."""
@@ -341,8 +345,7 @@ class Standings:
 
     def _check_name(self, name: str) -> str:
         """The name itself, once it is known to be that of a method in this contest."""
-        if name not in (*self.methods, *self.rivals):
-            raise ValueError(f"The rivals are {self.rivals}, and your methods {self.methods}; got {name!r}.")
+        check_choice("In this contest, a method", name, [*self.methods, *self.rivals])
         return name
 
     def _label(self, name: str) -> str:
@@ -350,11 +353,11 @@ class Standings:
         return "kNN (k = 1)" if name == "kNN" and name in self.rivals else name
 
 
+def _by_place(folds: pd.DataFrame) -> Any:
+    """The folds in groups, one for each line of the table, in that table's order."""
+    return folds.groupby(PLACE, sort=False)
+
+
 def _number(value: Any, form: str = ".1f") -> str:
     """A formatted number, or a dash for NaN."""
     return "–" if np.isnan(value) else format(value, form)
-
-
-def _count(number: int, noun: str) -> str:
-    """Such as "1 set" or "3 sets"."""
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -44,16 +44,10 @@ def agreement(fresh: pd.DataFrame, stored: pd.DataFrame) -> Agreement:
     cell = [column for column in CELL if column in fresh]
     fresh = fresh.reset_index(drop=True)
     before = fresh[[*cell, "fold"]].merge(stored, how="left").reindex(columns=fresh.columns)
-    same = np.ones(len(fresh), dtype=bool)
-    for column in fresh:
-        if pd.api.types.is_float_dtype(fresh[column]):  # stored to six digits, of which the last may flip
-            same &= np.isclose(
-                fresh[column], before[column].astype(float), rtol=2e-5, atol=1e-5, equal_nan=True
-            )
-        else:
-            same &= (
-                (fresh[column] == before[column]) | (fresh[column].isna() & before[column].isna())
-            ).to_numpy()
+    is_same = (fresh == before) | (fresh.isna() & before.isna())
+    for column in fresh.select_dtypes(float):  # stored to six digits, of which the last may flip
+        is_same[column] |= np.isclose(fresh[column], before[column].astype(float), rtol=2e-5, atol=1e-5)
+    same = is_same.all(axis=1)
     cells = fresh.assign(same=same, shift=fresh.accuracy - before.accuracy).groupby(cell, sort=False)
     equal = cells["same"].all()
     # The share of each cell's stored folds that was recomputed sets how far its mean may move.

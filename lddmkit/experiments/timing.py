@@ -1,10 +1,9 @@
 """The experiments that measure time and memory. They run one at a time, on one core unless they say otherwise."""
 
-import time
+import timeit
 import tracemalloc
 from collections.abc import Callable, Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 from joblib import parallel_config
@@ -14,26 +13,19 @@ from lddmkit.experiments.benchmark import CONTESTANTS, benchmark_splits
 from lddmkit.experiments.runner import Task, Tasks, hardware
 from lddmkit.experiments.scoring import Row, prepare, tested_rows
 from lddmkit.experiments.setups import Methods, as_published
-from lddmkit.experiments.splits import Part, Split, paper_splits, seed_for
-from lddmkit.experiments.tuning import seeded
-from lddmkit.methods import Method
+from lddmkit.experiments.splits import Split, cut, paper_splits, seed_for
+from lddmkit.methods import Method, seeded
 from lddmlib import LDDM
 from lddmlib.datasets import make_multimodal, make_waveform
 
 
-def paper1_times(sets: Sequence[str], repeats: int, seed: int) -> Tasks:
-    """Tables 6 and 7."""
+def paper_times(tables: Sequence[str], paper: int, sets: Sequence[str], repeats: int, seed: int) -> Tasks:
+    """Paper 1's Tables 6 and 7, or paper 2's Table 2: the methods of these `tables`, as published."""
     for name in sets:
-        for setting, fold, split in paper_splits(name, repeats=repeats, seed=seed, stratified=False):
-            methods = as_published("table 4", "table 5", n_classes=len(set(split.train.y)))
-            yield from _timed(methods, split, seed, {"dataset": name, "setting": setting, "fold": fold})
-
-
-def paper2_times(sets: Sequence[str], repeats: int, seed: int) -> Tasks:
-    """Paper 2's Table 2."""
-    methods = {name: as_published("paper 2")[name] for name in ("LMNN", "ITML", "Multi-ML")}
-    for name in sets:
-        for setting, fold, split in paper_splits(name, paper=2, repeats=repeats, seed=seed):
+        for setting, fold, split in paper_splits(
+            name, paper=paper, repeats=repeats, seed=seed, stratified=False
+        ):
+            methods = as_published(*tables, n_classes=len(set(split.train.y)))
             yield from _timed(methods, split, seed, {"dataset": name, "setting": setting, "fold": fold})
 
 
@@ -47,28 +39,30 @@ def benchmark_times(tables: Sequence[str], seed: int) -> Tasks:
 
 def growth(ns: Sequence[int], ds: Sequence[int], repeats: int, seed: int) -> Tasks:
     """Fit on n rows of d features, and predict 500. One of the two is varied at a time."""
-    methods = {name: as_published("table 4")[name] for name in ("LDDM", "DANN", "LMNN")}
+    methods = as_published("LDDM", "DANN", "LMNN")
     shapes = [("n", n, 20) for n in ns] + [("d", 1000, d) for d in ds]
     for (varied, n, d), draw in product(shapes, range(repeats)):
-        split = _cut(*make_multimodal(n + 500, n_features=d, seed=seed_for(seed, draw)), n)
+        split = cut(
+            *make_multimodal(n + 500, n_features=d, seed=seed_for(seed, draw)), slice(n), [], slice(n, None)
+        )
         labels = {"dataset": "multimodal", "varied": varied, "n": n, "d": d, "fold": draw}
         yield from _timed(methods, split, seed, labels)
 
 
 def scaling(largest: int, seed: int) -> Tasks:
     """LDDM on generated waveform data, by the number of rows, of focal samples and of workers."""
-    cases: list[tuple[str, int, dict[str, Any]]] = [
-        *(("size", n, {}) for n in (800, 4000)),
-        *(("size", n, {"n_focals": 200}) for n in (800, 4000, 40000)),
-        *(("workers", n, {"n_jobs": jobs}) for n, jobs in product((800, 4000), (1, 2))),
-        *(("focals", n, {"n_focals": m}) for n, m in product((800, 4000), (10, 30, 100, 300, 1000, 4000))),
+    sizes = (800, 4000)
+    cases = [  # what is varied, then the rows, the focal samples and the workers
+        *(("size", n, n, 1) for n in sizes),
+        *(("size", n, 200, 1) for n in (*sizes, 40000)),
+        *(("workers", n, n, jobs) for n, jobs in product(sizes, (1, 2))),
+        *(("focals", n, min(m, n), 1) for n, m in product(sizes, (10, 30, 100, 300, 1000, 4000))),
     ]
-    for varied, n, settings in cases:
+    for varied, n, m, jobs in cases:
         if n <= largest:
-            labels = {"dataset": "waves", "varied": varied, "n": n, "n_jobs": settings.get("n_jobs", 1)}
-            labels |= {"n_focals": min(settings.get("n_focals", n), n), "fold": 0}
-            split = _cut(*make_waveform(n + 2000, seed=seed_for(seed, 0)), n)
-            methods = {"LDDM": Method(LDDM(K=0.1, uncovered="nearest", **settings))}
+            labels = {"dataset": "waves", "varied": varied, "n": n, "n_jobs": jobs, "n_focals": m, "fold": 0}
+            split = cut(*make_waveform(n + 2000, seed=seed_for(seed, 0)), slice(n), [], slice(n, None))
+            methods = {"LDDM": Method(LDDM(K=0.1, uncovered="nearest", n_focals=m, n_jobs=jobs))}
             yield from _timed(methods, split, seed, labels, trace=varied == "size")
 
 
@@ -103,16 +97,7 @@ def _timed(methods: Methods, split: Split, seed: int, labels: Row, trace: bool =
         yield Task(time_method, arguments, f"{name} on {labels['dataset']}", cost)
 
 
-def _cut(X: Any, y: Any, n: int) -> Split:
-    """The first n rows train, and the rest test. None validate."""
-    return Split(Part(X[:n], y[:n]), Part(X[:0], y[:0]), Part(X[n:], y[n:]))
-
-
 def _seconds(work: Callable[[], object]) -> float:
-    """The best wall time of up to three runs; long work runs once, since noise matters less there."""
-    times: list[float] = []
-    while len(times) < 3 and sum(times) < 0.05:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    """The best wall time of three runs. Long work runs once, since noise matters less there."""
+    first = timeit.timeit(work, number=1)
+    return first if first > 0.025 else min(first, *timeit.repeat(work, number=1, repeat=2))

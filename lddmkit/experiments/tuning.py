@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 from lddmkit.experiments.runner import convergence
 from lddmkit.experiments.splits import Part, Split
-from lddmkit.methods import Method
+from lddmkit.methods import Method, seeded
 from lddmlib import KNN
 from lddmlib.arrays import Floats, Size
 from lddmlib.validation import resolve_size
@@ -82,20 +82,6 @@ def accuracy(model: Any, rows: Part) -> float:
     return 100 * float(np.mean(answers.ravel() == rows.y))
 
 
-def seeded(estimator: Any, seed: int) -> Any:
-    """A copy with every `random_state` set, also that of a splitter, which `get_params` does not look into."""
-    estimator = clone(estimator)
-    settings = estimator.get_params()
-    for value in settings.values():
-        if (
-            hasattr(value, "get_n_splits")
-            and hasattr(value, "random_state")
-            and getattr(value, "shuffle", True)
-        ):
-            value.random_state = seed
-    return estimator.set_params(**{name: seed for name in settings if name.endswith("random_state")})
-
-
 def with_open_K(estimator: Any) -> list[Any]:
     """Those of the estimator and its parts, at any depth, that vote as LDDM does and leave K to be chosen."""
     parts = [estimator, *estimator.get_params().values()]
@@ -157,7 +143,7 @@ def _before_knn(
 
     def at(r: int, k: Size) -> Pipeline:
         """The fitted learner, followed by k-NN on its first r columns."""
-        leading = FunctionTransformer(_leading_columns, kw_args={"r": r})
+        leading = make_column_transformer(("passthrough", slice(r)))
         voter = make_pipeline(leading, KNN(k, ties=method.ties)).fit(rows, split.train.y)
         return Pipeline([("learner", learner), *voter.steps])
 
@@ -217,8 +203,3 @@ def _votes_with(part: Any, K: Size | str | None) -> bool:
 def _accuracies(shares_by_size: Sequence[Floats], split: Split) -> list[float]:
     """The validation accuracy, in percent, for each size of the vote."""
     return [100 * float(np.mean(shares.argmax(axis=1) == split.validation.y)) for shares in shares_by_size]
-
-
-def _leading_columns(X: Any, r: int) -> Floats:
-    """The first r columns. It is not a lambda, so that the pipeline can be pickled."""
-    return np.asarray(X)[:, :r]

@@ -7,8 +7,8 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
+from sklearn.metrics import confusion_matrix
 
 from lddmkit.plots.names import shorten
 from lddmkit.plots.style import COLOURS, GREY, PAGE_WIDTH, figure
@@ -46,17 +46,15 @@ def plot_confusion(comparison: Any, width: float = PAGE_WIDTH, method: str | Non
     y = comparison.table.y
     best = method or comparison.used
     classes = y.value_counts(sort=False).sort_values(ascending=False, kind="stable").index
-    counts = pd.crosstab(y, comparison.predictions[best]).reindex(
-        index=classes, columns=classes, fill_value=0
-    )
-    shares = 100 * counts.div(counts.sum(axis=1), axis=0).to_numpy()
+    counts = confusion_matrix(y, comparison.predictions[best], labels=classes)
+    shares = 100 * counts / counts.sum(axis=1, keepdims=True)
     names = shorten(classes, MAX_LETTERS)
-    digits = len(str(counts.max(axis=None)))
+    digits = len(str(counts.max()))
     width = max(width, 0.7 + 0.08 * max(map(len, names)) + len(names) * DIGIT * (1 + digits))
     upright = len(names) * max(map(len, names)) > 6 * width
     canvas, ax = figure(height=2.6 + 0.25 * len(names) + upright, width=width)
     image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto")
-    for (row, column), number in np.ndenumerate(counts.to_numpy()):
+    for (row, column), number in np.ndenumerate(counts):
         if number or len(names) <= 5:
             colour = "white" if shares[row, column] > 55 else "black"
             ax.text(column, row, str(number), ha="center", va="center", color=colour, fontsize=9)

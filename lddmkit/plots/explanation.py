@@ -1,6 +1,6 @@
 """One prediction, taken apart: the evidence for and against it, as a sum that can be checked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -50,21 +50,18 @@ def plot_explanation(explanation: Explanation, effects: Effects | None = None) -
     scores = explanation.scores.sort_values(ascending=False, kind="stable")[:3]
     axes = canvas.subplot_mosaic("cc;vf", height_ratios=[len(scores), 14], gridspec_kw={"wspace": 0.08})
     names = shorten(scores.index, MAX_LETTERS)
-    _bars(axes["c"], names, list(scores), list(SIDES.values()))
+    _bars(axes["c"], names, scores, list(SIDES.values()))
     axes["c"].set(xlabel="score: baseline + votes")
     canvas.suptitle(f"Predicted {', ahead of '.join(names[:2])}", parse_math=False)
 
-    short = dict(zip(explanation.scores.index, shorten(explanation.scores.index, 14), strict=True))
-    noun = explanation.votes.index.name  # "row", or "line" of a user's file
-    votes = vote_ledger(explanation, lambda row: f"{noun} {row} ({short[explanation.labels[row]]})")
-    _waterfall(axes["v"], votes)
+    _waterfall(axes["v"], vote_ledger(explanation, 14))
     voters = len(explanation.votes)
     title = f"{voters:,} voters" if voters else "No voter: nearest row decides"
     axes["v"].set(title=title, xlabel="first class − second")
 
     if effects is None:
         features = explanation.features[:MAX_BARS]
-        _bars(axes["f"], shorten(features.index, MAX_LETTERS), list(100 * features), [COLOURS[2]])
+        _bars(axes["f"], shorten(features.index, MAX_LETTERS), 100 * features, [COLOURS[2]])
         axes["f"].set(title="Features relied on", xlabel="share (%)")
     else:
         _waterfall(axes["f"], effect_ledger(effects, 16))
@@ -100,63 +97,60 @@ def plot_effects(effects: Effects) -> Figure:
     return canvas
 
 
-def vote_ledger(explanation: Explanation, name_of: Callable[[Any], str] | None = None) -> pd.DataFrame:
+def vote_ledger(explanation: Explanation, most_letters: int = 200) -> pd.DataFrame:
     """Return the steps from the baseline to the prediction's lead over the runner-up."""
-    name_of = name_of or (lambda row: f"row {row} ({explanation.labels[row]})")
+    noun = explanation.votes.index.name  # "row", or "line" of a user's file
+    classes = shorten(explanation.labels, most_letters)
+    names = [f"{noun} {row} ({label})" for row, label in zip(explanation.labels.index, classes, strict=True)]
     start = explanation.baseline[explanation.prediction] - explanation.baseline[explanation.runner_up]
     lead = start + explanation.margins.sum()
     decimals = int(np.clip(2 - np.floor(np.log10(max(lead, 1e-9))), 3, 5))
-    return _ledger(("baseline", "lead"), start, explanation.margins, name_of, decimals)
+    return _ledger(("baseline", "lead"), start, explanation.margins.set_axis(names), decimals)
 
 
 def effect_ledger(effects: Effects, most_letters: int = 200) -> pd.DataFrame:
     """Return the steps from an average row's probability to this row's, in per cent."""
-    names = dict(zip(effects.values.index, shorten(effects.values.index, most_letters), strict=True))
-
-    def name_of(feature: Any) -> str:
-        value = effects.values[feature]
-        text = f"{value:.4g}" if isinstance(value, float) else value
-        return f"{names[feature]} = {shorten([text], most_letters)[0]}"
-
-    return _ledger(("an average row", "this row"), 100 * effects.start, 100 * effects.changes, name_of, 1)
+    features = shorten(effects.values.index, most_letters)
+    values = shorten((f"{v:.4g}" if isinstance(v, float) else v for v in effects.values), most_letters)
+    changes = effects.changes.set_axis(list(map("{} = {}".format, features, values)))
+    return _ledger(("an average row", "this row"), 100 * effects.start, 100 * changes, 1)
 
 
-def _ledger(
-    ends: tuple[str, str], start: float, parts: pd.Series, name_of: Callable[[Any], str], decimals: int
-) -> pd.DataFrame:
+def _ledger(ends: tuple[str, str], start: float, parts: pd.Series, decimals: int) -> pd.DataFrame:
     """The strongest parts on each side by name, and the rest of that side in one step, so nothing is hidden."""
     steps = [(ends[0], "sum", start)]
     for side, sign in (("for", 1), ("against", -1)):
         strength = (sign * parts).round(10).sort_values(ascending=False, kind="stable")
         own = parts.loc[strength.index[strength > 0]]
         n_named = MAX_EACH_SIDE + (len(own) == MAX_EACH_SIDE + 1)
-        steps += [(name_of(key), side, amount) for key, amount in own.iloc[:n_named].items()]
+        steps += [(name, side, amount) for name, amount in own.iloc[:n_named].items()]
         if len(own) > n_named:
             steps.append((f"{len(own) - n_named:,} more {side}", side, own.iloc[n_named:].sum()))
     ledger = pd.DataFrame(steps, columns=["label", "side", "amount"])
     ledger["end"] = ledger["amount"].cumsum()
-    # Rounding the running total, not each step, makes the printed numbers add up too.
-    totals = ledger["end"].round(decimals).to_numpy()
-    ledger["text"] = [f"{step + 0.0:+.{decimals}f}" for step in np.diff(totals, prepend=0)]
     total = ledger["end"].iloc[-1]
-    ledger.loc[len(ledger)] = [ends[1], "sum", total, total, f"{totals[-1] + 0.0:.{decimals}f}"]
-    ledger.loc[0, "text"] = ledger["text"][0].removeprefix("+")
-    return ledger.assign(text=ledger["text"].str.replace("-", "−"), begin=ledger["end"] - ledger["amount"])
+    # Rounding the running total, not each step, makes the printed numbers add up too.
+    shown = np.diff(ledger["end"].round(decimals), prepend=0)
+    first, *steps_shown, last = (f"{step:+z.{decimals}f}".replace("-", "−") for step in [*shown, shown.sum()])
+    ledger.loc[len(ledger)] = [ends[1], "sum", total, total]
+    text = [first.removeprefix("+"), *steps_shown, last.removeprefix("+")]
+    return ledger.assign(text=text, begin=ledger["end"] - ledger["amount"])
 
 
 def _waterfall(ax: Axes, ledger: pd.DataFrame) -> None:
     """Draw a ledger. Each bar starts where the one above it ends, and its amount is written on the right."""
-    colours = [SIDES[side] for side in ledger["side"]]
-    _bars(ax, list(ledger["label"]), list(ledger["amount"]), colours, list(ledger["begin"]))
+    _bars(ax, ledger["label"], ledger["amount"], ledger["side"].map(SIDES), ledger["begin"])
     places = np.arange(len(ledger) - 1)
     ax.vlines(ledger["end"][:-1], places - 0.4, places + 1.4, color="black", linewidth=0.5)
     amounts = ax.secondary_yaxis("right")
-    amounts.set_yticks(range(len(ledger)), list(ledger["text"]))
+    amounts.set_yticks(range(len(ledger)), ledger["text"])
     amounts.tick_params(length=0)
     amounts.spines["right"].set_visible(False)
 
 
-def _bars(ax: Axes, names: Sequence[str], lengths: list[float], colours: list[str], left: Any = 0.0) -> None:
+def _bars(
+    ax: Axes, names: Sequence[str], lengths: pd.Series, colours: Sequence[str], left: Any = 0.0
+) -> None:
     """Horizontal bars from `left`, with the first at the top. A dollar sign in a name is not read as maths."""
     ax.use_sticky_edges = False
     ax.barh(range(len(names)), lengths, left=left, color=colours)

@@ -4,30 +4,28 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from lddmkit.plots.multiml import draw_ellipse
-from lddmkit.plots.style import mark_query, scatter_classes, zoom
+from lddmkit.plots.plane import draw_rows, outline, ring
+from lddmkit.plots.style import COLOURS, mark_query, zoom
 from lddmlib.arrays import Floats, Ints
 
 
 def draw_neighbourhood(
     ax: Axes, X: Floats, y: Ints, query: Floats, A: Floats, k: int, window: float | None = None
 ) -> Ints:
-    """Ring and return the query's k nearest rows under A, and outline all points that are as near."""
-    distances = np.linalg.norm((X - query) @ np.linalg.cholesky(A), axis=1)
-    nearest = np.argsort(distances)[:k]
-    scatter_classes(ax, X, [f"class {label}" for label in y])
+    """Ring and return the query's k nearest rows under A, and outline all points that are as near.
+
+    A is a (2, 2) matrix, or a stack with one for each class. Each class's outline then has its colour.
+    """
+    is_shared = A.ndim == 2
+    steps = X - query
+    squares = np.einsum("...i,...ij,...j", steps, A if is_shared else A[y], steps)
+    nearest = np.argsort(squares)[:k]
+    draw_rows(ax, X, y, s=16)
     mark_query(ax, query)
-    ax.scatter(
-        X[nearest, 0],
-        X[nearest, 1],
-        s=90,
-        facecolors="none",
-        edgecolors="black",
-        linewidths=0.8,
-        label=f"its {k} nearest",
-    )
-    draw_ellipse(ax, A, query, distances[nearest[-1]] ** 2, color="black", linewidth=1, label="equally far")
-    ax.set(aspect="equal", xlabel="feature 1", ylabel="feature 2")
+    ring(ax, X[np.sort(nearest)], f"its {k} nearest")
+    for P, colour in [(A, "black")] if is_shared else zip(A, COLOURS, strict=False):
+        ax.plot(*outline(P, query, squares[nearest[-1]]), color=colour, linewidth=1, label="equally far")
+    ax.set(aspect="equal")
     if window:
         zoom(ax, query, window)
     return nearest

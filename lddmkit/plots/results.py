@@ -1,5 +1,6 @@
 """Figures of accuracies: dot charts, curves, heat maps and critical differences."""
 
+from collections.abc import Collection
 from itertools import cycle
 from typing import Any
 
@@ -26,25 +27,13 @@ def dots(
     names = table.columns.drop("printed", errors="ignore")
     if errors is None:
         ax.hlines(places, table.min(axis=1), table.max(axis=1), color="#D0D0D0", zorder=0)
-    for number, (name, colour) in enumerate(zip(names, _colours(names), strict=True)):
+    for number, (name, look) in enumerate(_looks(names).items()):
         heights = places + (0 if errors is None else 0.6 * (number + 0.5) / len(names) - 0.3)
-        ax.scatter(
-            table[name],
-            heights,
-            s=30 if errors is None else 16,
-            color=colour,
-            marker=MARKERS[number % 8],
-            label=name,
-        )
-        if errors is not None and name in errors:
-            reach = errors[name].reindex(table.index).fillna(0)
-            ax.hlines(heights, table[name] - reach, table[name] + reach, color=colour, linewidth=1)
+        reach = None if errors is None else errors.reindex_like(table)[name]
+        ax.errorbar(table[name], heights, xerr=reach, linestyle="", markersize=5, elinewidth=1, **look)
     if "printed" in table:
         ax.scatter(table["printed"], places, s=130, color="black", marker="|", linewidths=2, label="printed")
-    if errors is not None:
-        _stripes(ax, len(table))
-    ax.set_yticks(places, _labels(table.index))
-    ax.set(xlabel=xlabel, ylim=(len(table) - 0.4, -0.6))
+    _name_rows(ax, table.index, xlabel)
 
 
 def effects(ax: Axes, table: pd.DataFrame, xlabel: str, limit: float = 0) -> None:
@@ -58,15 +47,13 @@ def effects(ax: Axes, table: pd.DataFrame, xlabel: str, limit: float = 0) -> Non
     ax.axvline(limit, color="black", linewidth=0.8)
     ax.hlines(places, table.low, table.high, colors=colours, linewidth=2)
     ax.scatter(table.gain, places, s=30, c=colours, zorder=3)
-    _stripes(ax, len(table))
-    ax.set_yticks(places, _labels(table.index))
-    ax.set(xlabel=xlabel, ylim=(len(table) - 0.4, -0.6))
+    _name_rows(ax, table.index, xlabel)
 
 
 def curves(ax: Axes, means: pd.DataFrame, **axis: Any) -> None:
     """A curve for each column, against the index. `axis` is as for `Axes.set`."""
-    for number, (name, colour) in enumerate(zip(means, _colours(means.columns), strict=True)):
-        ax.plot(means[name].dropna(), marker=MARKERS[number % 8], markersize=4, label=name, color=colour)
+    for name, look in _looks(means.columns).items():
+        ax.plot(means[name].dropna(), markersize=4, **look)
     ax.set(**axis)
 
 
@@ -80,20 +67,18 @@ def legend_below(canvas: Figure, columns: int = 4) -> None:
     canvas.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
 
 
-def difference_map(
-    differences: pd.DataFrame, label: str, *, limit: float = 15, marks: pd.DataFrame | None = None
-) -> Figure:
+def difference_map(differences: pd.DataFrame, label: str, *, marks: pd.DataFrame | None = None) -> Figure:
     """A heat map centred on zero, with each cell's value and mark. A cell marked "?" is in doubt, and has no colour."""
     canvas, ax = figure(height=1.9 + 0.26 * max(len(differences), 6))  # room for the side labels
-    text = differences.map(lambda value: f"{round(value, 0) + 0.0:+.0f}".replace("+0", "0"))
+    text = differences.map(lambda value: f"{value:+z.0f}".replace("+0", "0"))
     sns.heatmap(
         differences if marks is None else differences.mask(marks == "?", 0),
         annot=text if marks is None else text + marks,
         fmt="",
         annot_kws={"size": 8},
         cmap=DIVERGING,
-        vmin=-limit,
-        vmax=limit,
+        vmin=-15,
+        vmax=15,
         linewidths=0.5,
         xticklabels=_labels(differences.columns),
         yticklabels=_labels(differences.index),
@@ -106,8 +91,11 @@ def difference_map(
     return canvas
 
 
-def rank_diagram(ax: Axes, ranks: pd.Series, critical: float, title: str) -> None:
-    """Demšar's diagram: methods on an axis of mean rank; a bar joins those that the test cannot tell apart."""
+def rank_diagram(ax: Axes, ranks: pd.Series, critical: float, title: str, own: Collection[str] = ()) -> None:
+    """Demšar's diagram: methods on an axis of mean rank; a bar joins those that the test cannot tell apart.
+
+    The methods in `own` are in bold, on yellow, at the end of a heavy line.
+    """
     ranks = ranks.sort_values(kind="stable")
     n = len(ranks)
     values = ranks.to_numpy()
@@ -121,9 +109,14 @@ def rank_diagram(ax: Axes, ranks: pd.Series, critical: float, title: str) -> Non
         on_left = place < n / 2
         depth = top + (place if on_left else n - 1 - place)
         edge = 1 if on_left else n
-        colour = colour_of(name)
-        ax.plot([rank, rank, edge], [0, depth, depth], color=colour, linewidth=1.2, zorder=1)
-        ax.text(edge, depth, f" {name} ({rank:.1f}) ", ha="right" if on_left else "left", va="center", size=9)
+        (line,) = ax.plot(
+            [rank, rank, edge], [0, depth, depth], color=colour_of(name), linewidth=1.2, zorder=1
+        )
+        side = "right" if on_left else "left"
+        label = ax.text(edge, depth, f" {name} ({rank:.1f}) ", ha=side, va="center", size=9, parse_math=False)
+        if name in own:
+            line.set(color="black", linewidth=2)
+            label.set(weight="bold", bbox={"facecolor": COLOURS[7], "edgecolor": "none", "pad": 1.5})
     ax.set(xlim=(1 - 0.3 * n, 1.3 * n), ylim=(top + (n + 1) // 2 - 0.3, 0), xticks=range(1, n + 1), yticks=[])
     ax.set_xlabel(f"{title}: mean rank (critical difference {critical:.1f})")
     ax.xaxis.set(ticks_position="top", label_position="top")
@@ -131,16 +124,22 @@ def rank_diagram(ax: Axes, ranks: pd.Series, critical: float, title: str) -> Non
     ax.spines["top"].set(visible=True, bounds=(1, n))
 
 
-def _colours(names: pd.Index) -> list[str]:
-    """A method has its own colour. Other series take the neutral ones in turn."""
+def _looks(names: pd.Index) -> dict[str, Any]:
+    """Each series' label, marker and colour. A method has its own colour, and others take the neutral ones in turn."""
     spare = cycle(NEUTRAL)
-    return [colour_of(name, "") or next(spare) for name in names]
+    return {
+        name: {"label": name, "marker": marker, "color": colour_of(name, "") or next(spare)}
+        for name, marker in zip(names, cycle(MARKERS))
+    }
 
 
-def _stripes(ax: Axes, n_rows: int) -> None:
-    """Shade every other row, to lead the eye from a label to its marks."""
-    for place in range(0, n_rows, 2):
-        ax.axhspan(place - 0.5, place + 0.5, color="#F3F3F3", linewidth=0, zorder=0)
+def _name_rows(ax: Axes, names: pd.Index, xlabel: str) -> None:
+    """Label a chart's rows from the top down. Every other one is shaded, to lead the eye from a label to its marks."""
+    for place in range(0, len(names), 2):
+        ax.axhspan(place - 0.5, place + 0.5, color="#F3F3F3", linewidth=0, zorder=-1)
+    ax.set_yticks(range(len(names)), _labels(names), parse_math=False)  # a dollar sign in a name is only that
+    ax.set_xlabel(xlabel, parse_math=False)
+    ax.set_ylim(len(names) - 0.4, -0.6)
 
 
 def _labels(index: pd.Index) -> list[str]:

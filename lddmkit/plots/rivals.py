@@ -4,17 +4,18 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from lddmkit.methods import METHODS, joining
+from lddmkit.plots.plane import pixels, tint
+from lddmkit.plots.primer import draw_neighbourhood
 from lddmkit.plots.results import legend_below
-from lddmkit.plots.style import COLOURS, figure, mark_query, scatter_classes, zoom
+from lddmkit.plots.style import figure, scatter_classes
 from lddmlib.arrays import Floats, Ints
 from lddmlib.datasets import toy_data
 
 REACH = 2.6  # the pictures run from −REACH to REACH
+GRID = pixels(np.full(2, -REACH), np.full(2, REACH), 56)
 
 
 def classifiers() -> dict[str, Any]:
@@ -31,22 +32,8 @@ def neighbourhoods_figure(
     """
     width = 0.5 + 2.5 * len(metrics)
     canvas, axes = figure(1, len(metrics), height=3.1, width=width, sharex=True, sharey=True, squeeze=False)
-    grid = query + _grid(300) * window / REACH
     for ax, (name, metric) in zip(axes.flat, metrics.items(), strict=True):
-        stack = metric.reshape(-1, 2, 2)
-        per_row = stack[y if len(stack) > 1 else np.zeros_like(y)]
-        distances = np.einsum("ni,nij,nj->n", X - query, per_row, X - query)
-        near = np.sort(np.argsort(distances)[:k])
-        for P, colour in zip(stack, COLOURS if len(stack) > 1 else ["black"], strict=False):
-            field = np.sum((grid - query) @ P * (grid - query), axis=-1)
-            ax.contour(*grid.T, field.T, levels=[distances[near].max()], colors=colour, linewidths=0.9)
-        scatter_classes(ax, X, [f"class {label}" for label in y], s=12)
-        ax.scatter(
-            *X[near].T, s=45, facecolors="none", edgecolors="black", linewidths=0.7, label=f"{k} nearest"
-        )
-        mark_query(ax, query)
-        ax.set(aspect="equal", xlabel="feature 1", ylabel="feature 2")
-        zoom(ax, query, window)
+        near = draw_neighbourhood(ax, X, y, query, metric, k, window)
         ax.set_title(f"{name}\n{np.sum(y[near] == 0)} of class 0, {np.sum(y[near] == 1)} of class 1")
         ax.label_outer()
     legend_below(canvas)
@@ -63,9 +50,9 @@ def boundaries_figure(toy: str, n_train: int = 80, n_noise: int = 0, seed: int =
     scatter_classes(axes[0, 0], X[:, :2], y, s=10)
     axes[0, 0].set(title="training rows", aspect="equal", xlim=(-REACH, REACH), ylim=(-REACH, REACH))
     for ax, (name, (decisions, accuracy)) in zip(axes.flat[1:], results.items(), strict=False):
-        _shade(ax, decisions)
+        tint(ax, GRID, decisions)
         scatter_classes(ax, X[:, :2], y, s=5)
-        ax.set_title(f"{name}: {accuracy:.0%}")
+        ax.set(title=f"{name}: {accuracy:.0%}", aspect="equal")
     canvas.supxlabel("feature 1", fontsize=10)
     canvas.supylabel("feature 2", fontsize=10)
     return canvas
@@ -77,24 +64,9 @@ def _decisions(
 ) -> tuple[Floats, Ints, dict[str, tuple[Ints, float]]]:
     """The training rows, their classes, and for each method its class at every pixel and its test accuracy."""
     X, y = toy_data(toy, n_train + 300, seed, n_noise)
-    grid = _grid(56)
-    points = np.pad(grid.reshape(-1, 2), [(0, 0), (0, n_noise)])
+    points = np.pad(GRID.reshape(-1, 2), [(0, 0), (0, n_noise)])
     results = {}
     for name, model in classifiers().items():
         model.fit(X[:n_train], y[:n_train])
-        results[name] = model.predict(points).reshape(grid.shape[:2]), model.score(X[n_train:], y[n_train:])
+        results[name] = model.predict(points), model.score(X[n_train:], y[n_train:])
     return X[:n_train], y[:n_train], results
-
-
-def _grid(side: int) -> Floats:
-    """The centres of side × side pixels that fill the picture."""
-    ticks = REACH * np.linspace(-1, 1, 2 * side + 1)[1::2]
-    return np.stack(np.meshgrid(ticks, ticks), axis=-1)
-
-
-def _shade(ax: Axes, classes: Ints) -> None:
-    """Tint the picture by the class that each pixel is given."""
-    extent = (-REACH, REACH, -REACH, REACH)
-    ax.imshow(
-        classes, cmap=ListedColormap(COLOURS[:2]), vmin=0, vmax=1, alpha=0.25, extent=extent, origin="lower"
-    )

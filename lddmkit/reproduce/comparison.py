@@ -21,12 +21,13 @@ def compare_with_reference(
             continue
         recomputed = fresh[~fresh.dataset.isin(not_recomputed)]
         equal, drifted, different = agreement(recomputed, read_rows(reference))
-        line = f"  {file.stem}: {equal} of {equal + drifted + len(different)} cells equal"
+        n_compared = equal + drifted + len(different)
+        line = f"  {file.stem}: {equal} of {n_compared} cells equal"
         line += f", {drifted} of iterative methods within their tolerance" if drifted else ""
         line += f", {len(different)} DIFFERENT, such as {'; '.join(different[:3])}" if different else ""
         lines.append(line)
-        n_cells = n_cells + equal + drifted + len(different)
-        n_different = n_different + len(different)
+        n_cells += n_compared
+        n_different += len(different)
     tables = [file for file in results.glob("tables/*.csv") if "time" not in file.name]
     tables += results.glob("verdicts.csv")
     if whole and tables:

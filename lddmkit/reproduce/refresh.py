@@ -15,7 +15,7 @@ from papermill.exceptions import PapermillExecutionError
 from lddmkit.analysis.answers import as_list, gathered
 from lddmkit.experiments.run import unavailable
 from lddmkit.experiments.runner import workers
-from lddmkit.publishing import published
+from lddmkit.publishing import published, with_parents
 from lddmkit.reproduce.notebooks import execute, select
 from lddmkit.reproduce.workflow import reproduce
 from lddmlib.datasets import NAMES
@@ -32,9 +32,7 @@ def promote(out: Path) -> None:
     shutil.rmtree(bundled("results"))
     ours = {out / name for name in published(out) if "your_own_table" not in name and ".pdf" not in name}
     for file in ours & {*(out / "results").rglob("*")}:
-        target = bundled("results") / file.relative_to(out / "results")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, target)
+        shutil.copyfile(file, with_parents(bundled("results") / file.relative_to(out / "results")))
     readme = Path("README.md")
     answers = as_list(gathered(), "notebooks/")
     readme.write_bytes(FINDINGS.sub(lambda _: f"\n{answers}\n", readme.read_text(encoding="utf-8")).encode())

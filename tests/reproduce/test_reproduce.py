@@ -73,7 +73,7 @@ def files(out):
         (["--only", "06", "-p", "seeed", "1"], "parameter 'seeed'"),
         (["--only", "01", "-p", "repeats", "2"], "parameter 'repeats'"),
         (["--only", "99"], "no notebook '99'"),
-        (["--only", "06", "-p", "sets", "iris,wien"], "no data set called 'wien'"),
+        (["--only", "06", "-p", "sets", "iris,wien"], "got 'wien'"),
         (["--only", "06", "-p", "repeats", "many"], "repeats must be"),
         (["--only", "06", "--seed", "-1"], "seed must be"),
         (["--only", "06", "--jobs", "0"], "--jobs"),
