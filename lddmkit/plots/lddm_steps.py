@@ -59,7 +59,7 @@ def overview(model: LDDM, X: Floats, y: Ints, i: int, query: Floats) -> Figure:
     mark_query(ensemble, query)
 
     votes = model.votes([query])[0]
-    shares = pd.DataFrame([votes[i], votes.mean(axis=0)], ["this focal sample", "mean of all focal samples"])
+    shares = pd.DataFrame([votes[i], votes.mean(axis=0)], ["this\nfocal sample", "mean of all\nfocal samples"])
     shares.plot.bar(ax=bars, width=0.8, rot=0, legend=False)
     for label, drawn in enumerate(bars.containers):
         bars.bar_label(drawn, fmt=f"class {label}\n%.2f", fontsize=9)

@@ -30,13 +30,13 @@ def neighbourhoods_figure(
 
     The metrics are named by their titles. Each is a (2, 2) matrix, or a stack with one for each class.
     """
-    width = 0.5 + 2.5 * len(metrics)
+    width = 1.4 + 2.2 * len(metrics)
     canvas, axes = figure(1, len(metrics), height=3.1, width=width, sharex=True, sharey=True, squeeze=False)
     for ax, (name, metric) in zip(axes.flat, metrics.items(), strict=True):
         near = draw_neighbourhood(ax, X, y, query, metric, k, window)
         ax.set_title(f"{name}\n{np.sum(y[near] == 0)} of class 0, {np.sum(y[near] == 1)} of class 1")
         ax.label_outer()
-    legend_below(canvas)
+    legend_below(canvas, 5)
     return canvas
 
 
