@@ -9,6 +9,7 @@ from lddmlib.arrays import Bools
 from lddmlib.neighbours import slices
 
 MOST_COLUMNS = 7  # of numbers
+# The slots are for the caption, the columns' alignment, the headings, the body and the foot.
 # The box lets a table that is wider than the text spread into both margins.
 LAYOUT = r"""\begin{table}
 \caption{%s}

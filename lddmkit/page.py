@@ -50,9 +50,11 @@ class Page:
         if name:
             self.save(table, f"tables/{name}.csv")
         look = {"float_format": lambda value: f"{value:z.{decimals}f}", "na_rep": "–"}
-        look["index"] = _has_labels(table)
         with pd.option_context("display.max_colwidth", None):
-            bundle = {"text/html": table.to_html(border=0, **look), "text/plain": repr(table.shape)}
+            bundle = {
+                "text/html": table.to_html(border=0, index=_has_labels(table), **look),
+                "text/plain": repr(table.shape),
+            }
         display(bundle, metadata=_anchor(name), raw=True)
 
     def figure(self, figure: Figure, name: str | None = None, *, digits: int = 4, alt: str = "") -> None:
@@ -107,9 +109,8 @@ def _png(figure: Figure) -> bytes:
     figure.savefig(raw, format="png", dpi=2 * figure.dpi, pil_kwargs={"compress_level": 0})
     image = Image.open(raw).convert("RGB")
     has_scale = any(drawn.colorbar for ax in figure.axes for drawn in [*ax.images, *ax.collections])
-    if (
-        not has_scale
-    ):  # k-means moves each of the 256 to the mean of its pixels, so flat areas keep their colour
+    if not has_scale:
+        # k-means moves each of the 256 to the mean of its pixels, so that flat areas keep their colour.
         image = image.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
     image.save(packed, "png")
     return packed.getvalue()

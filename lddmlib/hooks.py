@@ -8,6 +8,8 @@ from inspect import getfullargspec
 from itertools import pairwise
 from typing import Any
 
+import cloudpickle
+import joblib
 import numpy as np
 
 from lddmlib.arrays import Floats
@@ -32,6 +34,10 @@ class OpenClassifier(Classifier):
                     raise AttributeError(f"{child.__name__}.__init__ must call super().__init__(**settings).")
                 settings[name] = getattr(self, name)
         return settings
+
+    def __dask_tokenize__(self) -> object:
+        """Dask knows a dataclass by its fields alone, and would take two fits with equal settings for one."""
+        return joblib.hash(cloudpickle.dumps(self))
 
 
 def call_hook(

@@ -1,8 +1,7 @@
 """Checks that every estimator applies to its data and its settings."""
 
 import warnings
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -114,18 +113,3 @@ def check_count(name: str, value: object, low: int = 1) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= low:
         return int(value)
     raise ValueError(f"{name} must be a whole number >= {low}; got {value!r}.")
-
-
-# The settings that several learners have. Each means the same in all of them, so it has one rule.
-SHARED_RULES: dict[str, Callable[..., Any]] = {
-    "n_neighbors": check_count,
-    "max_iter": check_count,
-    "tol": partial(check_number, low=0),
-    "ridge": partial(check_number, low=0, above=True),
-    "push": partial(check_number, low=0, high=1, above=True),
-}
-
-
-def checked(estimator: BaseEstimator, *names: str) -> list[Any]:
-    """Return these settings of the estimator, once each is known to keep its rule in `SHARED_RULES`."""
-    return [SHARED_RULES[name](name, getattr(estimator, name)) for name in names]

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from dask.base import tokenize
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
 
-from lddmlib import LDDM, MultiML
+from lddmlib import LDDM, MetricEnsemble, MultiML
 
 X, y = make_blobs(45, n_features=4, centers=3, cluster_std=4.0, random_state=0)
 HOOKS = [
@@ -130,3 +131,11 @@ def test_small_eigenvalues_reach_the_hook_when_the_features_differ_in_size():
 
     model = Inverse(K=5, uncovered="nearest").fit(X * [1e3, 1, 0.1, 0.03], y)
     assert_allclose((model.projection(0) ** 2).sum(axis=0), 1 / np.abs(model.spectrum(0)))
+
+
+@pytest.mark.parametrize("kind", [LDDM, MultiML, MetricEnsemble])
+def test_dask_tells_two_fits_with_equal_settings_apart(kind):
+    rows, labels = make_blobs(60, centers=2, random_state=0)
+    first, second = (kind().fit(rows[:n], labels[:n]) for n in (30, 60))
+    assert tokenize(first) != tokenize(second)
+    assert tokenize(first) == tokenize(first)

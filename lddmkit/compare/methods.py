@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -162,17 +161,14 @@ def _terms(shares: Floats) -> Floats:
     return np.stack([np.log(shares + 1e-4), shares], axis=-1)
 
 
-@dataclass(repr=False, eq=False)
 class Method(ClassifierMixin, BaseEstimator):
     """A classifier and its `link`. One that `is_own` learns the `labels` themselves.
 
     The others learn their places, in the order of the table, so that the classes' names cannot break a tie.
     """
 
-    estimator: Any
-    labels: Any
-    is_own: bool
-    link: Link | None = None
+    def __init__(self, estimator: Any, labels: Any, is_own: bool, link: Link | None = None):
+        self.estimator, self.labels, self.is_own, self.link = estimator, labels, is_own, link
 
     def fit(self, X: Any, y: Any, groups: Any = ()) -> Self:
         """Fit a copy of the estimator, keeping the `groups` whole in any search of its own."""

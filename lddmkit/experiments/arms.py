@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from lddmkit.experiments.runner import Tasks
-from lddmkit.experiments.scoring import Row, task
+from lddmkit.experiments.runner import Row, Tasks
+from lddmkit.experiments.scoring import task
 from lddmkit.experiments.setups import Methods
 from lddmkit.experiments.splits import Split, Splits
 

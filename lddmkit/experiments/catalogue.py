@@ -88,13 +88,13 @@ EXPERIMENTS = {
     ),
     "noise_family": Experiment(synthetic.noise_family, {"n_problems": 60}, {"n_problems": 9}),
     "paper1_times": Experiment(
-        partial(timing.paper_times, ("table 4", "table 5"), 1),
+        partial(timing.paper_times, ["table 4", "table 5"], paper=1),
         {"sets": PAPER_1_SETS, "repeats": 1},
         {"sets": ("iris",), "repeats": 1},
         timed=True,
     ),
     "paper2_times": Experiment(
-        partial(timing.paper_times, ("LMNN", "ITML", "Multi-ML"), 2),
+        partial(timing.paper_times, ["LMNN", "ITML", "Multi-ML"], paper=2),
         {"sets": PAPER_2_SETS[:5], "repeats": 3},
         SMALL_2,
         timed=True,

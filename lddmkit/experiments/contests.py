@@ -290,7 +290,7 @@ def _checked_data(name: str, pair: Any) -> tuple[Floats, Any]:
     try:
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise ValueError("Give a pair (X, y).")
-        if pd.isna(np.asarray(pair[0])).any() or pd.isna(np.asarray(pair[1])).any():
+        if any(pd.isna(np.asarray(part)).any() for part in pair):
             raise ValueError("It has missing values: fill them in, or drop their rows.")
         X, y = check_X_y(*pair, dtype=np.float64, order="C", ensure_min_samples=20)
         check_classification_targets(y)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.decomposition import PCA
 
-from lddmkit.experiments.runner import Task
-from lddmkit.experiments.scoring import Row
+from lddmkit.experiments.runner import Row, Task
 from lddmkit.experiments.synthetic import multimodal_split
 from lddmlib import ADAMENN, DANN, LFDA, LMNN, MultiMetricLMNN, Xing
 from lddmlib.arrays import Floats, Ints

@@ -30,7 +30,8 @@ from tqdm import tqdm
 from lddmkit.lifetime import end_with
 from lddmlib.resources import thread_pools
 
-Rows = list[dict[str, Any]]
+Row = dict[str, Any]
+Rows = list[Row]
 ROOT = Path(__file__).resolve().parents[2]
 SOURCES = ("lddmlib/**/*.py", "lddmkit/experiments/*.py", "lddmkit/methods.py", "lddmkit/folds.py")
 PATIENCE = 10  # seconds to wait for a scheduler, and for a worker when it has none

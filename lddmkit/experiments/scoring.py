@@ -7,12 +7,10 @@ import numpy as np
 from sklearn.model_selection import ParameterGrid
 from sklearn.preprocessing import StandardScaler
 
-from lddmkit.experiments.runner import Task, convergence
+from lddmkit.experiments.runner import Row, Task, convergence
 from lddmkit.experiments.splits import Part, Split, seed_for
 from lddmkit.experiments.tuning import Shared, accuracy, tune
 from lddmkit.methods import Method
-
-Row = dict[str, Any]
 
 
 def task(methods: Mapping[str, Method], split: Split, seed: int, labels: Row, **options: Any) -> Task:

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils.validation import column_or_1d
 
 from lddmkit.folds import deal_in_order
 from lddmlib.arrays import Floats
@@ -76,7 +77,7 @@ def table_to_split(name: str, X: Any, y: Any) -> tuple[Floats, Any]:
     """A reader's own X and y as arrays, or else the set of this name."""
     if (X is None) != (y is None) or (X is not None and len(X) != len(y)):
         raise ValueError("Give both X and y, with one class for each row, or neither.")
-    return load(name) if X is None else (np.asarray(X, dtype=float), np.asarray(y))
+    return load(name) if X is None else (np.asarray(X, dtype=float), column_or_1d(y))
 
 
 def ten_fold(X: Floats, y: Any, *, n_train: int, rotation: int, seed: int, stratified: bool = True) -> Split:

@@ -79,7 +79,7 @@ class Standings:
 
     def on(self, scaling: str) -> Self:
         """Return the same contest's `Standings` for another `scaling` of the features: "raw" or "standardised"."""
-        check_choice("In this contest, the scaling", scaling, self.scalings)
+        check_choice("The scaling", scaling, self.scalings)
         return replace(self, scalings=tuple(dict.fromkeys([scaling, *self.scalings])))
 
     def with_baseline(self, name: str) -> Self:
@@ -345,7 +345,7 @@ class Standings:
 
     def _check_name(self, name: str) -> str:
         """The name itself, once it is known to be that of a method in this contest."""
-        check_choice("In this contest, a method", name, [*self.methods, *self.rivals])
+        check_choice("The method", name, [*self.methods, *self.rivals])
         return name
 
     def _label(self, name: str) -> str:

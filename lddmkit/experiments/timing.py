@@ -10,8 +10,8 @@ from joblib import parallel_config
 from sklearn.base import clone
 
 from lddmkit.experiments.benchmark import CONTESTANTS, benchmark_splits
-from lddmkit.experiments.runner import Task, Tasks, hardware
-from lddmkit.experiments.scoring import Row, prepare, tested_rows
+from lddmkit.experiments.runner import Row, Task, Tasks, hardware
+from lddmkit.experiments.scoring import prepare, tested_rows
 from lddmkit.experiments.setups import Methods, as_published
 from lddmkit.experiments.splits import Split, cut, paper_splits, seed_for
 from lddmkit.methods import Method, seeded
@@ -20,7 +20,7 @@ from lddmlib.datasets import make_multimodal, make_waveform
 
 
 def paper_times(tables: Sequence[str], paper: int, sets: Sequence[str], repeats: int, seed: int) -> Tasks:
-    """Paper 1's Tables 6 and 7, or paper 2's Table 2: the methods of these `tables`, as published."""
+    """Paper 1's Tables 6 and 7, or paper 2's Table 2: the methods of `tables`, as published. A name picks one."""
     for name in sets:
         for setting, fold, split in paper_splits(
             name, paper=paper, repeats=repeats, seed=seed, stratified=False

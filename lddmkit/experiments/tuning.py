@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 from sklearn.base import clone
-from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from lddmkit.experiments.runner import convergence
 from lddmkit.experiments.splits import Part, Split
@@ -143,7 +143,7 @@ def _before_knn(
 
     def at(r: int, k: Size) -> Pipeline:
         """The fitted learner, followed by k-NN on its first r columns."""
-        leading = make_column_transformer(("passthrough", slice(r)))
+        leading = FunctionTransformer(np.take, kw_args={"indices": range(r), "axis": 1})
         voter = make_pipeline(leading, KNN(k, ties=method.ties)).fit(rows, split.train.y)
         return Pipeline([("learner", learner), *voter.steps])
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator
 
 from lddmkit.plots.results import legend_below
 from lddmkit.plots.style import COLOURS, GREY, figure
@@ -34,8 +34,6 @@ def bound_against_error(
         ax.plot(off_scale, [bottom] * len(off_scale), "kv", clip_on=False, label="measured, 0 or less")
     ax.axhspan(1, top, color="#E8E8E8", zorder=0, label="vacuous: 1 or more")
     ax.set_ylim(bottom, top)
-    ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
-    ax.yaxis.set_major_formatter("{x:g}")
-    ax.yaxis.set_minor_formatter(NullFormatter())
+    ax.yaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter="{x:g}", minor_formatter="")
     legend_below(canvas, 5)
     return canvas

@@ -59,7 +59,9 @@ def overview(model: LDDM, X: Floats, y: Ints, i: int, query: Floats) -> Figure:
     mark_query(ensemble, query)
 
     votes = model.votes([query])[0]
-    shares = pd.DataFrame([votes[i], votes.mean(axis=0)], ["this\nfocal sample", "mean of all\nfocal samples"])
+    shares = pd.DataFrame(
+        [votes[i], votes.mean(axis=0)], ["this\nfocal sample", "mean of all\nfocal samples"]
+    )
     shares.plot.bar(ax=bars, width=0.8, rot=0, legend=False)
     for label, drawn in enumerate(bars.containers):
         bars.bar_label(drawn, fmt=f"class {label}\n%.2f", fontsize=9)
@@ -81,7 +83,7 @@ def _draw_reach(ax: Axes, X: Floats, y: Ints, i: int, query: Floats, W: Floats, 
     """Draw focal sample i's V_K and its clique, with distances measured after the map W."""
     squares = np.sort(squared_norms((X - X[i]) @ W))
     V_K = outline(W @ W.T, X[i], squares[min(K, len(X) - 1)])
-    clique = outline(W @ W.T, X[i], np.sum(((query - X[i]) @ W) ** 2))
+    clique = outline(W @ W.T, X[i], squared_norms((query - X[i]) @ W))
     ax.fill(*V_K, color="0.88", zorder=0, label="$V_K$")
     ax.plot(*clique, "k--", linewidth=1, label="clique $V$")
     _draw_table(ax, X, y)

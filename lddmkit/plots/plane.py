@@ -22,7 +22,7 @@ def ring(ax: Axes, points: Floats, label: str, **scatter: Any) -> None:
     ax.scatter(*points.T, label=label, **look | scatter)
 
 
-def outline(P: Floats, centre: Floats, squared_radius: float) -> Floats:
+def outline(P: Floats, centre: Floats, squared_radius: Any) -> Floats:
     """The points at one distance from a centre under the metric P, as a row of x and a row of y.
 
     They form an ellipse. If P ignores a direction, it is so long that a picture shows two parallel lines.

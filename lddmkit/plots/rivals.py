@@ -33,7 +33,7 @@ def neighbourhoods_figure(
     width = 1.4 + 2.2 * len(metrics)
     canvas, axes = figure(1, len(metrics), height=3.1, width=width, sharex=True, sharey=True, squeeze=False)
     for ax, (name, metric) in zip(axes.flat, metrics.items(), strict=True):
-        near = draw_neighbourhood(ax, X, y, query, metric, k, window)
+        near = draw_neighbourhood(ax, X, y, query, metric.squeeze(), k, window)
         ax.set_title(f"{name}\n{np.sum(y[near] == 0)} of class 0, {np.sum(y[near] == 1)} of class 1")
         ax.label_outer()
     legend_below(canvas, 5)
@@ -47,11 +47,11 @@ def boundaries_figure(toy: str, n_train: int = 80, n_noise: int = 0, seed: int =
     canvas, axes = figure(n_rows, 4, height=1.9 * n_rows, subplot_kw={"xticks": [], "yticks": []})
     for unused in axes.flat[len(results) + 1 :]:
         unused.remove()
-    scatter_classes(axes[0, 0], X[:, :2], y, s=10)
+    scatter_classes(axes[0, 0], X, y, s=10)
     axes[0, 0].set(title="training rows", aspect="equal", xlim=(-REACH, REACH), ylim=(-REACH, REACH))
     for ax, (name, (decisions, accuracy)) in zip(axes.flat[1:], results.items(), strict=False):
         tint(ax, GRID, decisions)
-        scatter_classes(ax, X[:, :2], y, s=5)
+        scatter_classes(ax, X, y, s=5)
         ax.set(title=f"{name}: {accuracy:.0%}", aspect="equal")
     canvas.supxlabel("feature 1", fontsize=10)
     canvas.supylabel("feature 2", fontsize=10)
@@ -62,11 +62,11 @@ def boundaries_figure(toy: str, n_train: int = 80, n_noise: int = 0, seed: int =
 def _decisions(
     toy: str, n_train: int, n_noise: int, seed: int
 ) -> tuple[Floats, Ints, dict[str, tuple[Ints, float]]]:
-    """The training rows, their classes, and for each method its class at every pixel and its test accuracy."""
+    """The training rows in the plane, their classes, and each method's class at every pixel and its test accuracy."""
     X, y = toy_data(toy, n_train + 300, seed, n_noise)
     points = np.pad(GRID.reshape(-1, 2), [(0, 0), (0, n_noise)])
     results = {}
     for name, model in classifiers().items():
         model.fit(X[:n_train], y[:n_train])
         results[name] = model.predict(points), model.score(X[n_train:], y[n_train:])
-    return X[:n_train], y[:n_train], results
+    return X[:n_train, :2], y[:n_train], results

@@ -39,18 +39,11 @@ class Discrepancies:
         self.sizes = (K1, K2, L)
         ranges = np.ptp(rows, axis=0)
         shares = (rows - rows.min(axis=0)) / np.where(ranges > 0, ranges, 1)
-        # A row of ticks for each feature, and rows of zeros up to the multiple of four that `_measure_gaps` needs.
-        self.ticks = np.pad(np.rint(shares.T * TICKS), [(0, -d % 4), (0, 0)]).astype(int32, order="C")
-        # For each row, the edges of its d strips, of its K1 nearest and of its K2 nearest. They move little
-        # from one pass to the next, so each pass takes those of the last as its first guesses.
-        self.edges = np.full((n, d + 2), TICKS // 8, int32)
-        self.first_pass = self(np.arange(n), np.zeros(n, int), np.ones((1, d)), self.edges)
+        self.ticks = np.rint(shares.T * TICKS).astype(int32, order="C")  # a row for each feature
+        self.first_pass = self(np.arange(n), np.zeros(n, int), np.ones((1, d)))
 
-    def __call__(self, probes: Ints, owners: Ints, weights: Floats, edges: Ints) -> Floats:
-        """Return r_f(z) for each probe z and feature f, under the row of `weights` that `owners` names.
-
-        `edges` is updated in place. Its guesses change the time taken, and never the result.
-        """
+    def __call__(self, probes: Ints, owners: Ints, weights: Floats) -> Floats:
+        """Return r_f(z) for each probe z and feature f, under the row of `weights` that `owners` names."""
         n, d = self.rows.shape
         # A squared distance is ‖z‖² − 2 z·x + ‖x‖²: two `lengths`, and one entry of a matrix product.
         lengths = weights @ self.squares.T
@@ -60,7 +53,7 @@ class Discrepancies:
         for part in slices(len(probes), BATCH):
             z, owner = probes[part], owners[part]
             np.matmul(weights[owner] * self.rows[z], self.rows.T, out=products[: len(z)])
-            _fill(table[part], z, owner, products, lengths, self.ticks, self.labels, edges, self.sizes)
+            _fill(table[part], z, owner, products, lengths, self.ticks, self.labels, self.sizes)
         return table
 
 
@@ -73,7 +66,6 @@ def _fill(
     lengths: Floats,
     ticks: Ints,
     labels: Ints,
-    edges: Ints,
     sizes: tuple[int, int, int],
 ) -> None:
     """r_f(z) = Σ_j (P(j|z) − P̄_f(j|z))² / P̄_f(j|z), over the classes j with P̄_f > 0. Small means relevant.
@@ -84,12 +76,15 @@ def _fill(
     d, n = table.shape[1], len(labels)
     K1, K2, L = sizes
     # Room to work in, with some to spare for padding. It is made once, since that costs as much as a search.
-    keys, lists = np.empty((d + 3, n + 24), int32), np.empty((5, n + 24), int32)
+    keys, lists = np.empty((d, n + 24), int32), np.empty((5, n + 24), int32)
     near, parts, classes, voters, votes = lists[0], lists[1], lists[2], lists[3], lists[4]
     near_distances = np.empty(n)
+    # The edges of a probe's d strips, of its K1 nearest and of its K2 nearest. The next probe takes them as
+    # its first guesses, which change the time taken and never the result.
+    edge = np.full(d + 2, TICKS // 8, int32)
     for p, z in enumerate(probes):
         # 1. The squared distances from z. It comes first itself, even before its copies.
-        distances, length, edge = products[p], lengths[owners[p]], edges[z]
+        distances, length = products[p], lengths[owners[p]]
         own = length[z]
         floor = 2 * NORM_TOLERANCE * own + 1e-30  # their round-off
         for i in range(n):
@@ -203,15 +198,12 @@ def _find_edge(keys: Ints, parts: Ints, m: int, size: int, least: int, guess: An
 @njit(inline="always")
 def _measure_gaps(gaps: Ints, ticks: Ints, near: Ints, m: int, z: int) -> None:
     """Fill a row of `gaps` for each feature f with |x_f − z_f| for the m near rows x, and then padding."""
-    for f in range(0, len(ticks), 4):  # four features for each look-up of a row
-        for i in range(m):
-            row = uint32(near[i])
-            gaps[f, i], gaps[f + 1, i] = ticks[f, row], ticks[f + 1, row]
-            gaps[f + 2, i], gaps[f + 3, i] = ticks[f + 2, row], ticks[f + 3, row]
     for f in range(len(ticks)):
         centre = ticks[f, z]
-        for i in range(_padded(m)):
-            gaps[f, i] = int32(abs(int32(gaps[f, i] - centre))) if int32(i) < int32(m) else int32(PADDING)
+        for i in range(m):
+            gaps[f, i] = abs(int32(ticks[f, uint32(near[i])] - centre))
+        for i in range(m, _padded(m)):
+            gaps[f, i] = PADDING
 
 
 @njit(inline="always")

@@ -184,9 +184,11 @@ def margin_loss(
     X, _, counts, groups, targets, push, pull, sphere = problem
     mapped = X @ maps.mT
     by_row = np.zeros(mapped.shape)  # the gradient in the mapped rows; the chain rule takes it to the maps
-    to_targets = targets.indptr, targets.indices, targets.data
-    to_rivals = impostors.indptr, impostors.indices
-    loss = mapped_loss(mapped, by_row, groups, to_targets, to_rivals, pull, push * counts, width)
+    unsigned = partial(np.asarray, dtype=np.uintp)  # spares the loops all checks for negative indices
+    to_targets = unsigned(targets.indptr), unsigned(targets.indices), targets.data
+    to_rivals = unsigned(impostors.indptr), unsigned(impostors.indices)
+    pushes = push * counts.astype(float)
+    loss = mapped_loss(mapped, by_row, unsigned(groups), to_targets, to_rivals, pull, pushes, width)
     shrinking = maps @ sphere / len(maps)
     return loss + np.vdot(shrinking, maps), by_row.mT @ X + 2 * shrinking
 

@@ -17,7 +17,7 @@ Measured = Iterator[tuple[Floats, Floats]]
 class NeighbourVote(Classifier):
     """A classifier in which the `n_neighbors` nearest training rows vote."""
 
-    n_neighbors: Size
+    n_neighbors_: int
     ties = "share"
     _voter_labels: Ints  # the class of every training row
 
@@ -34,7 +34,7 @@ class NeighbourVote(Classifier):
         ndarray of shape (n_queries, n_classes)
             Each row sums to 1. The columns are in the order of `classes_`.
         """
-        return self.predict_proba_by_size(X, [self.n_neighbors])[0]
+        return self._vote(self._measure(check_queries(self, X)), [self.n_neighbors_])[0]
 
     def predict_proba_by_size(self, X: ArrayLike, sizes: Sequence[Size]) -> list[Floats]:
         """Return `predict_proba` with each of `sizes` as the number of voters, measuring each distance once.

@@ -1,6 +1,5 @@
 """Adaptive metric nearest neighbours (ADAMENN), and its iterated form."""
 
-from dataclasses import KW_ONLY, dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -29,7 +28,6 @@ def feature_weights(mean_discrepancy: Floats, gain: float) -> Floats:
     return scores / scores.sum(axis=-1, keepdims=True)
 
 
-@dataclass(repr=False, eq=False)
 class ADAMENN(PerQueryClassifier):
     """k-NN that weights each feature by how well it alone predicts the classes around the query.
 
@@ -81,14 +79,24 @@ class ADAMENN(PerQueryClassifier):
     (2, 2)
     """
 
-    n_neighbors: Size = 3
-    _: KW_ONLY
-    n_iter: int = 1
-    K0: Size | None = None
-    K1: Size = 3
-    K2: Size | None = None
-    L: Size | None = None
-    gain: float | Literal["auto"] = "auto"
+    def __init__(
+        self,
+        n_neighbors: Size = 3,
+        *,
+        n_iter: int = 1,
+        K0: Size | None = None,
+        K1: Size = 3,
+        K2: Size | None = None,
+        L: Size | None = None,
+        gain: float | Literal["auto"] = "auto",
+    ):
+        self.n_neighbors = n_neighbors
+        self.n_iter = n_iter
+        self.K0 = K0
+        self.K1 = K1
+        self.K2 = K2
+        self.L = L
+        self.gain = gain
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Measure every feature's relevance at every row of X, which is all that the first pass needs. Returns self."""
@@ -123,13 +131,12 @@ class ADAMENN(PerQueryClassifier):
         shares = nearest_shares(squared_distances(queries, self._rows), self.K0_, round_off(queries))
         weights = feature_weights(shares @ self._discrepancies.first_pass / self.K0_, self.gain_)
         moving = np.arange(len(queries))  # the queries whose weights still change
-        guesses = self._discrepancies.edges.copy()  # a copy, so that predicting leaves the model as it was
         for _ in range(self.n_iter - 1):
             before = weights[moving]
             distances, floor = self._distances(queries[moving], before)
             shares = nearest_shares(distances, self.K0_, floor)
             owners, probes = pairs(shares > 0)  # each probe, and the query that it serves
-            r = self._discrepancies(probes, owners, before, guesses) * shares[owners, probes, None]
+            r = self._discrepancies(probes, owners, before) * shares[owners, probes, None]
             sums = np.add.reduceat(r, np.searchsorted(owners, np.arange(len(moving))))  # by query
             weights[moving] = feature_weights(sums / self.K0_, self.gain_)
             moving = moving[(weights[moving] != before).any(axis=1)]  # weights that repeat stay for good

@@ -1,11 +1,11 @@
 """Discriminant adaptive nearest neighbours (DANN), and its iterated form."""
 
-from dataclasses import KW_ONLY, dataclass
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dtrtri
+from scipy.sparse import csc_array
 
 from lddmlib.arrays import Floats, Ints, Size
 from lddmlib.baselines._neighbour_vote import Measured
@@ -44,20 +44,23 @@ def tricube_weights(distances: Floats, size: int, floor: Floats) -> tuple[Ints, 
 
 
 def neighbourhood_scatters(
-    points: Floats, is_member: Floats, weights: Floats, diagonal: bool
+    points: Floats, labels: Ints, weights: Floats, n_classes: int, diagonal: bool
 ) -> tuple[Floats, Floats]:
     """Each query's within-class scatter W (or its diagonal), and H for its between-class scatter B = HᵀH.
 
-    For q queries with m neighbours each, `points` has shape (q, m, d) and `weights` (q, m). `is_member` has
-    shape (q, m, classes), with a 1 at each neighbour's class.
+    For q queries with m neighbours each, `points` has shape (q, m, d), and `labels` and `weights` (q, m).
     W is the weighted mean of (x − its class's mean)². H has a row for each class: the root of its share of the
     weight, times its mean less the overall mean.
     """
-    class_weights = is_member.mT * weights[:, None]
-    priors = class_weights.sum(axis=2, keepdims=True)
-    means = class_weights @ points / np.maximum(priors, 1e-300)  # a class may have no neighbour
-    residuals = is_member @ means
-    residuals -= points  # in place, which is twice as fast; the sign is lost in the square
+    q, m, d = points.shape
+    cells = labels + n_classes * np.arange(q)[:, None]  # a number for each pair of a query and a class
+    # This matrix has a row for each cell and a column for each neighbour, so it adds up each cell's neighbours.
+    adder = csc_array((weights.ravel(), cells.ravel(), np.arange(q * m + 1)), (q * n_classes, q * m))
+    priors = adder.sum(axis=1).reshape(q, -1, 1)
+    sums = (adder @ points.reshape(-1, d)).reshape(q, -1, d)
+    means = sums / np.maximum(priors, 1e-300)  # a class may have no neighbour
+    residuals = means.reshape(-1, d).take(cells, axis=0)
+    residuals -= points  # in place, which is faster; the sign is lost in the square
     residuals *= np.sqrt(weights)[:, :, None]
     W = squared_norms(residuals.mT) if diagonal else residuals.mT @ residuals
     return W, np.sqrt(priors) * (means - priors.mT @ means)
@@ -65,13 +68,11 @@ def neighbourhood_scatters(
 
 def mapped_distances(maps: Floats, queries: Floats, rows: Floats) -> Floats:
     """‖L(x − query)‖² for all rows x, under each query's own map L."""
-    # L(x − query) = (L, −L query) · (x, 1), so one matrix product maps all the rows for several queries.
+    # L(x − query) = (L, −L query) · (x, 1), so one matrix product maps many rows for all the queries.
     affine = np.dstack([maps, -maps @ queries[:, :, None]])
-    extended = np.vstack([rows.T, np.ones(len(rows))])
-    parts = blocks(
-        len(maps), 4 * maps.shape[1] * len(rows)
-    )  # few enough for the product to stay in the cache
-    return np.vstack([squared_norms((affine[part] @ extended).mT) for part in parts])
+    extended = np.column_stack([rows, np.ones(len(rows))])
+    parts = blocks(len(rows), len(maps) * maps.shape[1], at_least=64)  # the product stays in the cache
+    return np.hstack([squared_norms(extended[part] @ affine.mT) for part in parts])
 
 
 def metric_factors(W: Floats, H: Floats, epsilon: float) -> Floats:
@@ -90,14 +91,13 @@ def leading_axes(centred: Floats, count: int) -> Floats:
     return axes[lengths >= max(lengths[count - 1] * (1 - RELATIVE_TOLERANCE), 1e-9 * lengths[0])].T
 
 
-@dataclass(repr=False, eq=False)
 class DANN(PerQueryClassifier):
     """k-NN under a metric from a linear discriminant analysis of the rows around each query.
 
     The neighbourhood shrinks across the local class boundary and stretches along it. The first
     neighbourhood is Euclidean, so standardise the features first. All the work is done at prediction.
     For n rows, d features and c classes, each query and pass costs O(nd(d + c) + d³), or O(ndc) with a
-    diagonal W.
+    diagonal W. Memory is O((n + c + d) d), or O((n + c) d) with a diagonal W, since queries go in blocks.
 
     Parameters
     ----------
@@ -143,14 +143,24 @@ class DANN(PerQueryClassifier):
     (2, 2)
     """
 
-    n_neighbors: Size = 5
-    _: KW_ONLY
-    n_iter: int = 1
-    neighborhood_size: Size | None = None
-    epsilon: float = 1.0
-    diagonal: bool = False
-    ridge: float = 1e-6
-    shrinkage: float | Literal["auto"] = "auto"
+    def __init__(
+        self,
+        n_neighbors: Size = 5,
+        *,
+        n_iter: int = 1,
+        neighborhood_size: Size | None = None,
+        epsilon: float = 1.0,
+        diagonal: bool = False,
+        ridge: float = 1e-6,
+        shrinkage: float | Literal["auto"] = "auto",
+    ):
+        self.n_neighbors = n_neighbors
+        self.n_iter = n_iter
+        self.neighborhood_size = neighborhood_size
+        self.epsilon = epsilon
+        self.diagonal = diagonal
+        self.ridge = ridge
+        self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Store the training rows X and their classes y. Returns self."""
@@ -206,9 +216,8 @@ class DANN(PerQueryClassifier):
     def _adapted_distances(self, queries: Floats) -> Measured:
         """Each query in a block holds its n distances, its scatters, its map and its neighbours."""
         n, d = self._rows.shape
-        c = len(self.classes_)
-        height = c + (1 if self._is_diagonal else d)
-        for part in blocks(len(queries), n + 2 * height * d + self.neighborhood_size_ * (d + c) // 4):
+        height = len(self.classes_) + (1 if self._is_diagonal else d)
+        for part in blocks(len(queries), n + (2 * height + self.neighborhood_size_) * d):
             yield self._adapt(queries[part])[1:]
 
     def _adapt(self, queries: Floats) -> tuple[tuple[Floats, Floats], Floats, Floats]:
@@ -219,9 +228,9 @@ class DANN(PerQueryClassifier):
         floor = round_off(queries)
         for _ in range(self.n_iter):
             near, weights = tricube_weights(distances, self.neighborhood_size_, floor)
-            is_member = np.equal.outer(self._labels[near], range(len(self.classes_))).astype(float)
+            points = self._standard.take(near, axis=0)
             W, H = neighbourhood_scatters(
-                self._standard.take(near, axis=0), is_member, weights, self._is_diagonal
+                points, self._labels[near], weights, len(self.classes_), self._is_diagonal
             )
             distances, floor = self._distances(queries / self._spread, W, H)
         return (W, H), distances, floor

@@ -1,6 +1,5 @@
 """Information-theoretic metric learning (Davis, Kulis, Jain, Sra and Dhillon, 2007)."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
@@ -18,7 +17,7 @@ from lddmlib.baselines._shrinkage import Shrinkage, blend, resolve_shrinkage
 from lddmlib.copies import number_points
 from lddmlib.neighbours import squared_norms
 from lddmlib.resources import progress, refuse_if_too_large
-from lddmlib.validation import cap_wild_cells, check_count, check_number, check_training_data, checked
+from lddmlib.validation import cap_wild_cells, check_count, check_number, check_training_data
 
 ROWS_FOR_BOUNDS = 500  # their 124,750 distances fix two percentiles well enough
 MOST_DEFAULT_PAIRS = 1_000_000  # 223 classes
@@ -84,7 +83,6 @@ def solve(
     return L @ T, n_iter, True
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class ITML(GlobalMetric):
     """Stay close to Euclidean distance while keeping similar pairs near and dissimilar pairs far.
 
@@ -130,12 +128,22 @@ class ITML(GlobalMetric):
     True
     """
 
-    gamma: float = 1.0
-    n_pairs: int | None = None
-    tol: float = 1e-6
-    max_iter: int = 5000
-    random_state: int | np.random.RandomState | None = 0
-    shrinkage: Shrinkage = "auto"
+    def __init__(
+        self,
+        *,
+        gamma: float = 1.0,
+        n_pairs: int | None = None,
+        tol: float = 1e-6,
+        max_iter: int = 5000,
+        random_state: int | np.random.RandomState | None = 0,
+        shrinkage: Shrinkage = "auto",
+    ):
+        self.gamma = gamma
+        self.n_pairs = n_pairs
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Draw pairs of the rows X, whose classes are y, and learn the metric from them. Returns self."""
@@ -159,7 +167,8 @@ class ITML(GlobalMetric):
     def _learn(self, X: Floats, labels: Ints, s: float) -> Floats:
         """The map of the rows X that `pairs_` and `bounds_` ask for, moved by s towards the identity."""
         gamma = check_number("gamma", self.gamma, 0, above=True)
-        tol, max_iter = checked(self, "tol", "max_iter")
+        tol = check_number("tol", self.tol, 0)
+        max_iter = check_count("max_iter", self.max_iter)
         first, second = self.pairs_.T
         similar = labels[first] == labels[second]
         signs = np.where(similar, 1.0, -1.0)  # +1 for an upper bound, and −1 for a lower one

@@ -1,7 +1,6 @@
 """k-nearest neighbours with the project's tie rules."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 from numpy.typing import ArrayLike
@@ -12,7 +11,6 @@ from lddmlib.neighbours import TIES, blocks, bulk_centre, round_off, squared_dis
 from lddmlib.validation import check_choice, check_count, check_queries, check_training_data, resolve_size
 
 
-@dataclass(repr=False, eq=False)
 class KNN(NeighbourVote):
     """Euclidean k-NN whose answers depend on neither round-off, the order of the rows nor the classes' names.
 
@@ -35,9 +33,9 @@ class KNN(NeighbourVote):
     [[0.33, 0.67]]
     """
 
-    n_neighbors: Size = 1
-    _: KW_ONLY
-    ties: str = "share"
+    def __init__(self, n_neighbors: Size = 1, *, ties: str = "share"):
+        self.n_neighbors = n_neighbors
+        self.ties = ties
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Store the training rows X and their classes y. Returns self."""

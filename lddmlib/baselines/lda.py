@@ -1,14 +1,12 @@
 """Fisher's linear discriminants, used as a metric."""
 
-from dataclasses import KW_ONLY, dataclass
-
 import numpy as np
 
 from lddmlib.arrays import Floats, Ints
 from lddmlib.baselines._linear import SupervisedMetric
 from lddmlib.baselines._scatter import discriminants, scatter, shrink_discriminants, split_classes
 from lddmlib.baselines._shrinkage import Shrinkage, shrink_scatter
-from lddmlib.validation import checked
+from lddmlib.validation import check_number
 
 
 def class_scatters(X: Floats, labels: Ints) -> tuple[Floats, Floats]:
@@ -17,7 +15,6 @@ def class_scatters(X: Floats, labels: Ints) -> tuple[Floats, Floats]:
     return scatter(X) - within, within
 
 
-@dataclass(repr=False, eq=False)
 class LDAMetric(SupervisedMetric):
     """Project on the directions in which class means differ most, relative to the spread in a class.
 
@@ -49,14 +46,16 @@ class LDAMetric(SupervisedMetric):
     True
     """
 
-    n_components: int | None = None
-    _: KW_ONLY
-    ridge: float = 1e-6
-    shrinkage: Shrinkage = "auto"
+    def __init__(
+        self, n_components: int | None = None, *, ridge: float = 1e-6, shrinkage: Shrinkage = "auto"
+    ):
+        self.n_components = n_components
+        self.ridge = ridge
+        self.shrinkage = shrinkage
 
     def _learn(self, X: Floats, Z: Floats, labels: Ints, s: float) -> Floats:
         """The c − 1 discriminants. The means of c classes span no more directions than that."""
-        (ridge,) = checked(self, "ridge")
+        ridge = check_number("ridge", self.ridge, 0, above=True)
         between, within = class_scatters(Z, labels)
         _, axes = discriminants(between, shrink_scatter(within, s), ridge)
         return shrink_discriminants(axes[: len(self.classes_) - 1], between, s)

@@ -1,7 +1,5 @@
 """Local Fisher discriminant analysis (Sugiyama, 2007)."""
 
-from dataclasses import KW_ONLY, dataclass
-
 import numpy as np
 
 from lddmlib.arrays import Floats, Ints
@@ -16,7 +14,7 @@ from lddmlib.baselines._scatter import (
 )
 from lddmlib.baselines._shrinkage import Shrinkage, shrink_scatter
 from lddmlib.neighbours import blocks, round_off, squared_distances
-from lddmlib.validation import checked
+from lddmlib.validation import check_count, check_number
 
 
 def local_scales(X: Floats, k: int) -> Floats:
@@ -58,7 +56,6 @@ def local_scatters(X: Floats, Z: Floats, labels: Ints, k: int) -> tuple[Floats, 
     return between - within, within
 
 
-@dataclass(repr=False, eq=False)
 class LFDA(SupervisedMetric):
     """Fisher's discriminants with far-apart classmates discounted, so a class may have several modes.
 
@@ -91,15 +88,23 @@ class LFDA(SupervisedMetric):
     True
     """
 
-    n_components: int | None = None
-    _: KW_ONLY
-    n_neighbors: int = 7
-    ridge: float = 1e-6
-    shrinkage: Shrinkage = "auto"
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        n_neighbors: int = 7,
+        ridge: float = 1e-6,
+        shrinkage: Shrinkage = "auto",
+    ):
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.ridge = ridge
+        self.shrinkage = shrinkage
 
     def _learn(self, X: Floats, Z: Floats, labels: Ints, s: float) -> Floats:
         """The discriminants of the local scatters, each weighted by the root of its eigenvalue."""
-        k, ridge = checked(self, "n_neighbors", "ridge")
+        k = check_count("n_neighbors", self.n_neighbors)
+        ridge = check_number("ridge", self.ridge, 0, above=True)
         between, within = local_scatters(X, Z, labels, k)
         values, axes = discriminants(between, shrink_scatter(within, s), ridge)
         return shrink_discriminants(np.sqrt(np.maximum(values, 0))[:, None] * axes, between, s)

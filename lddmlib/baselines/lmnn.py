@@ -1,17 +1,14 @@
 """Large-margin nearest neighbours (Weinberger and Saul, 2009)."""
 
-from dataclasses import KW_ONLY, dataclass
-
 import numpy as np
 
 from lddmlib.arrays import Floats, Ints
 from lddmlib.baselines._linear import SupervisedMetric, principal_axes, warn_at_limit
 from lddmlib.baselines._margin import minimise, whitened_problem
 from lddmlib.baselines._shrinkage import Shrinkage, shrink_metric
-from lddmlib.validation import checked
+from lddmlib.validation import check_count, check_number
 
 
-@dataclass(repr=False, eq=False)
 class LMNN(SupervisedMetric):
     """Pull each row's target neighbours in, and push rows of other classes a margin beyond them.
 
@@ -55,17 +52,29 @@ class LMNN(SupervisedMetric):
     True
     """
 
-    n_components: int | None = None
-    _: KW_ONLY
-    n_neighbors: int = 3
-    push: float = 0.5
-    tol: float = 1e-4
-    max_iter: int = 2000
-    shrinkage: Shrinkage = "auto"
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        n_neighbors: int = 3,
+        push: float = 0.5,
+        tol: float = 1e-4,
+        max_iter: int = 2000,
+        shrinkage: Shrinkage = "auto",
+    ):
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.push = push
+        self.tol = tol
+        self.max_iter = max_iter
+        self.shrinkage = shrinkage
 
     def _learn(self, X: Floats, Z: Floats, labels: Ints, s: float) -> Floats:
         """Minimise the loss from the identity, in coordinates where the steps to the targets are white."""
-        k, push, tol, max_iter = checked(self, "n_neighbors", "push", "tol", "max_iter")
+        k = check_count("n_neighbors", self.n_neighbors)
+        push = check_number("push", self.push, 0, 1, above=True)
+        tol = check_number("tol", self.tol, 0)
+        max_iter = check_count("max_iter", self.max_iter)
         problem, white = whitened_problem(X, Z, labels, k, push, s)
         (L,), self.n_iter_, settled = minimise(np.eye(len(white))[None], problem, tol, max_iter)
         if not settled:

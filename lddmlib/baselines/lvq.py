@@ -1,6 +1,5 @@
 """Generalised matrix LVQ, with one metric or one for each prototype (Schneider, Biehl and Hammer, 2009)."""
 
-from dataclasses import dataclass
 from itertools import count, cycle
 from typing import Self
 
@@ -15,19 +14,11 @@ from lddmlib.baselines._linear import row_order, warn_at_limit
 from lddmlib.baselines._scatter import centred, split_classes, standard_frame
 from lddmlib.neighbours import squared_norms
 from lddmlib.resources import one_blas_thread, progress, refuse_if_too_large
-from lddmlib.validation import (
-    cap_wild_cells,
-    check_count,
-    check_number,
-    check_queries,
-    check_training_data,
-    checked,
-)
+from lddmlib.validation import cap_wild_cells, check_count, check_number, check_queries, check_training_data
 
 STEEPNESS = 3.0  # β: the larger, the more the cost is a count of errors, and the harder it is to minimise
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class GMLVQ(Classifier):
     """Give a query the class of its nearest prototype, and learn the prototypes and the metric together.
 
@@ -73,11 +64,20 @@ class GMLVQ(Classifier):
     [False, True]
     """
 
-    local: bool = False
-    prototypes_per_class: int = 1
-    regularisation: float = 0.1
-    tol: float = 1e-5
-    max_iter: int = 1000
+    def __init__(
+        self,
+        *,
+        local: bool = False,
+        prototypes_per_class: int = 1,
+        regularisation: float = 0.1,
+        tol: float = 1e-5,
+        max_iter: int = 1000,
+    ):
+        self.local = local
+        self.prototypes_per_class = prototypes_per_class
+        self.regularisation = regularisation
+        self.tol = tol
+        self.max_iter = max_iter
 
     @one_blas_thread()
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -88,7 +88,6 @@ class GMLVQ(Classifier):
         labels = labels[order]
         Z, T = standard_frame(rows)  # the standardised rows, and the map that makes them
         k = check_count("prototypes_per_class", self.prototypes_per_class)
-        tol, max_iter = checked(self, "tol", "max_iter")
         rank = len(T)
         # A class with fewer than k distinct rows repeats them.
         centres = [
@@ -107,8 +106,8 @@ class GMLVQ(Classifier):
             method="L-BFGS-B",
             jac=True,
             callback=lambda _: next(steps),
-            tol=tol,
-            options={"maxiter": max_iter},
+            tol=check_number("tol", self.tol, 0),
+            options={"maxiter": check_count("max_iter", self.max_iter)},
         )
         if result.status == 1:
             warn_at_limit(self)

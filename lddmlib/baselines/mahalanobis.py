@@ -1,6 +1,5 @@
 """The Mahalanobis metric, which uses no labels."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -34,7 +33,6 @@ def inverse_covariance_root(X: Floats, shrinkage: float) -> Floats:
     return L @ span @ span.T
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class Mahalanobis(GlobalMetric):
     """The metric (a − b)ᵀ Cov⁺ (a − b), under which, without shrinkage, the rows have identity covariance.
 
@@ -64,8 +62,10 @@ class Mahalanobis(GlobalMetric):
     [1.0, 1.0]
     """
 
-    invert: bool = True
-    shrinkage: Shrinkage = "auto"
+    def __init__(self, *, invert: bool = True, shrinkage: Shrinkage = "auto"):
+        self.invert = invert
+        self.shrinkage = shrinkage
+
     _needs_classes = False
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:

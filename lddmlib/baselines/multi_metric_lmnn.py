@@ -1,6 +1,5 @@
 """LMNN with one metric for each group of training rows (Weinberger and Saul, 2008 and 2009)."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -22,15 +21,14 @@ from lddmlib.resources import refuse_if_too_large
 from lddmlib.validation import (
     cap_wild_cells,
     check_count,
+    check_number,
     check_one_query,
     check_training_data,
-    checked,
 )
 
 MOST_CLASSES = 500  # that get a metric each
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class MultiMetricLMNN(NeighbourVote):
     """k-NN in which the distance to a training row is measured by the metric of that row's group.
 
@@ -83,15 +81,28 @@ class MultiMetricLMNN(NeighbourVote):
     (2, 2, 2)
     """
 
-    n_neighbors: int = 3
-    n_clusters: int | None = None
-    n_steps: int = 50
-    push: float = 0.5
-    tol: float = 1e-4
-    max_iter: int = 2000
-    random_state: int | np.random.RandomState | None = 0
-    start: LMNN | FrozenEstimator | None = None
-    shrinkage: Shrinkage = "auto"
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 3,
+        n_clusters: int | None = None,
+        n_steps: int = 50,
+        push: float = 0.5,
+        tol: float = 1e-4,
+        max_iter: int = 2000,
+        random_state: int | np.random.RandomState | None = 0,
+        start: LMNN | FrozenEstimator | None = None,
+        shrinkage: Shrinkage = "auto",
+    ):
+        self.n_neighbors = n_neighbors
+        self.n_clusters = n_clusters
+        self.n_steps = n_steps
+        self.push = push
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.start = start
+        self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn one LMNN metric, then let each group's copy of it go its own way. Returns self.
@@ -107,7 +118,9 @@ class MultiMetricLMNN(NeighbourVote):
         self._voter_labels = classes
         rows = cap_wild_cells(rows)
         s = self.shrinkage_ = resolve_shrinkage(self.shrinkage, rows, classes)
-        k, push, tol = checked(self, "n_neighbors", "push", "tol")
+        k = self.n_neighbors_ = check_count("n_neighbors", self.n_neighbors)
+        push = check_number("push", self.push, 0, 1, above=True)
+        tol = check_number("tol", self.tol, 0)
         n_steps = check_count("n_steps", self.n_steps, 0)
         self._check_size(*rows.shape)
         lmnn = self._fit_start(rows)

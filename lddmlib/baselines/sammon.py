@@ -1,12 +1,16 @@
 """Sammon's mapping (1969), which draws points in the plane with their small distances kept best."""
 
+import warnings
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 
 from lddmlib.arrays import Floats
+from lddmlib.validation import check_count
 
 __all__ = ["sammon_map"]
 
@@ -31,13 +35,14 @@ def classical_scaling(centred: Floats) -> Floats:
     return layout * np.where(layout[first_clear, [0, 1]] < 0, -1, 1)
 
 
-def sammon_map(points: ArrayLike) -> Floats:
+def sammon_map(points: ArrayLike, *, max_iter: int = 1000) -> Floats:
     """Return places in the plane, shape (n, 2), that keep the points' Euclidean distances, the small ones above all.
 
     To draw another metric P = LᵀL, pass `points @ L.T`. Copies of a point get the same place. The search starts
     from the principal components and runs L-BFGS (our choice; Sammon took diagonal Newton steps) to a local minimum,
-    which round-off can move a little. Each step takes O(n²) time and memory.
+    which round-off can move a little, or warns at `max_iter`. Each step takes O(n²) time and memory.
     """
+    check_count("max_iter", max_iter)
     rows = check_array(points, dtype=np.float64, input_name="points")
     if not np.ptp(rows, axis=0).any():
         return np.zeros((len(rows), 2))
@@ -55,5 +60,8 @@ def sammon_map(points: ArrayLike) -> Floats:
         value, gradient = stress(flat.reshape(-1, 2), targets)
         return len(kept) * value, len(kept) * gradient.ravel()  # so that a step of length 1 suits any n
 
-    result = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", tol=1e-6)
+    options = {"maxiter": max_iter, "ftol": 1e-6, "gtol": 1e-6}
+    result = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=options)
+    if result.status == 1:
+        warnings.warn(f"Sammon's mapping stopped at max_iter={max_iter}.", ConvergenceWarning, stacklevel=2)
     return scale * result.x.reshape(-1, 2)[place]

@@ -1,7 +1,5 @@
 """Metric learning from similar and dissimilar pairs (Xing, Ng, Jordan and Russell, 2002)."""
 
-from dataclasses import KW_ONLY, dataclass
-
 import numpy as np
 
 from lddmlib.arrays import Floats, Ints
@@ -10,7 +8,7 @@ from lddmlib.baselines._scatter import pair_scatter, scatter, split_classes, whi
 from lddmlib.baselines._shrinkage import Shrinkage, class_shrinkage, shrink_metric, shrink_scatter
 from lddmlib.neighbours import NORM_TOLERANCE, blocks, squared_distances, squared_norms
 from lddmlib.resources import progress
-from lddmlib.validation import checked
+from lddmlib.validation import check_count, check_number
 
 
 def similar_scatter(X: Floats, labels: Ints) -> Floats:
@@ -75,7 +73,6 @@ def _step(L: Floats, values: Floats, axes: Floats, power: float) -> Floats:
     return moved / np.linalg.norm(moved)
 
 
-@dataclass(repr=False, eq=False)
 class Xing(SupervisedMetric):
     """Spread the pairs from different classes as far as possible, for a fixed spread of classmates.
 
@@ -116,16 +113,26 @@ class Xing(SupervisedMetric):
     True
     """
 
-    n_components: int | None = None
-    _: KW_ONLY
-    ridge: float = 1e-6
-    tol: float = 1e-4
-    max_iter: int = 1000
-    shrinkage: Shrinkage = "auto"
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        ridge: float = 1e-6,
+        tol: float = 1e-4,
+        max_iter: int = 1000,
+        shrinkage: Shrinkage = "auto",
+    ):
+        self.n_components = n_components
+        self.ridge = ridge
+        self.tol = tol
+        self.max_iter = max_iter
+        self.shrinkage = shrinkage
 
     def _learn(self, X: Floats, Z: Floats, labels: Ints, s: float) -> Floats:
         """Whiten the scatter of classmates, and then `ascend`."""
-        ridge, tol, max_iter = checked(self, "ridge", "tol", "max_iter")
+        ridge = check_number("ridge", self.ridge, 0, above=True)
+        tol = check_number("tol", self.tol, 0)
+        max_iter = check_count("max_iter", self.max_iter)
         similar = shrink_scatter(similar_scatter(Z, labels), s)
         white = whitening(similar, ridge)  # the constraint becomes ‖L‖_F = 1
         L, self.n_iter_, settled = ascend(Z @ white, labels, tol, max_iter)

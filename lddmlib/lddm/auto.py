@@ -27,8 +27,7 @@ def best_vote(
     if len(sizes) == len(rules) == 1:
         return sizes[0], rules[0]
     # Rows are numbered by their values, not by their place in the file, and copies get the same number.
-    order = np.lexsort(rows.T)
-    numbers = np.diff(rows[order], axis=0, prepend=np.nan).any(axis=1).cumsum()[np.argsort(order)]
+    numbers = 1 + np.unique(rows[:, ::-1], axis=0, return_inverse=True)[1].ravel()
     # A fit's cost grows with the square of the rows, so a long table is thinned, in runs of one row for each fold.
     step = math.ceil(len(model.focal_indices_) / MOST_FOCALS)
     used = numbers // FOLDS % step == 0
@@ -48,7 +47,7 @@ def best_vote(
             # The final fit gives its own warnings, with the row numbers that the user knows.
             with warnings.catch_warnings(action="ignore"):
                 trial.fit(rows[~held], labels[~held])
-            shares = np.array(trial.predict_proba_by_reading(rows[held], sizes, rules))
+            shares = np.array(trial._predict(trial._prepare(rows[held]), sizes, rules))
             n_right += np.sum(trial.classes_[shares.argmax(axis=3)] == labels[held], axis=2)
         if np.sum(folds <= fold) >= ENOUGH_ROWS:
             break

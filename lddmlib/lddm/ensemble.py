@@ -180,12 +180,10 @@ class CliqueEnsemble(OpenClassifier):
             Indexed by the reading, and then by the size.
         """
         queries = self._prepare(X)
-        rules = [reading for reading in readings if not callable(reading)]
-        by_rule = dict(zip(rules, self._predict(queries, sizes, rules), strict=True))
         return [
             [self._read(queries, self._resolve_K(size), reading) for size in sizes]
             if callable(reading)
-            else by_rule[reading]
+            else self._predict(queries, sizes, [reading])[0]
             for reading in readings
         ]
 

@@ -1,7 +1,6 @@
 """LDDMPlus as a scikit-learn classifier."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -34,7 +33,6 @@ from lddmlib.validation import (
 WIDE = 250  # with more features, nothing is rotated and there are no regions: both take d × d matrices
 
 
-@dataclass(repr=False, eq=False)
 class LDDMPlus(Classifier):
     """LDDM with soft metrics and learned weights. It needs no tuning and no scaling step.
 
@@ -93,12 +91,21 @@ class LDDMPlus(Classifier):
 
     __metadata_request__fit: ClassVar = {"groups": True}
 
-    n_focals: Size | None = 6000
-    n_steps: int = 4
-    locality: float = 0.5
-    n_jobs: int | None = None
-    random_state: Any = None
-    views: Literal["both", "axis", "rotated"] = "both"
+    def __init__(
+        self,
+        n_focals: Size | None = 6000,
+        n_steps: int = 4,
+        locality: float = 0.5,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        views: Literal["both", "axis", "rotated"] = "both",
+    ):
+        self.n_focals = n_focals
+        self.n_steps = n_steps
+        self.locality = locality
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.views = views
 
     @one_blas_thread()
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:

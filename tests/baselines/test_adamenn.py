@@ -77,9 +77,9 @@ def test_compiled_discrepancies_equal_their_definition(n_classes, kind, sizes):
     weights = np.array([[0.4, 0.4, 0.05, 0.15], [0.7, 0.1, 0.1, 0.1]])
     expected = [discrepancies(rows, labels, z, w, *sizes) for z, w in zip(probes, weights, strict=True)]
     compiled = Discrepancies(rows, labels, *sizes)
-    for guesses in (compiled.edges, 0 * compiled.edges, np.full_like(compiled.edges, 2**31 - 2)):
-        found = compiled(probes.ravel(), np.repeat([0, 1], 25), weights, guesses)
-        assert_allclose(found, np.vstack(expected), atol=1e-12)
+    for order in np.arange(50), rng.permutation(50):  # a probe's first guesses come from the one before it
+        found = compiled(probes.ravel()[order], np.repeat([0, 1], 25)[order], weights)
+        assert_allclose(found, np.vstack(expected)[order], atol=1e-12)
 
 
 def test_shares_do_not_overflow_when_a_hundred_thousand_rows_tie():

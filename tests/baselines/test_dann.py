@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -109,7 +111,7 @@ def test_mapped_distances_equal_their_definition(d):
 def test_the_two_scatters_add_up_to_the_weighted_covariance(m):
     rng = np.random.default_rng(0)
     near, weights = rng.integers(0, 150, (6, m)), rng.dirichlet(np.ones(m), 6)
-    given = X[near], np.eye(3)[y[near]], weights
+    given = X[near], y[near], weights, 3
     W, H = neighbourhood_scatters(*given, diagonal=False)
     total = [np.cov(X[rows].T, aweights=w, bias=True) for rows, w in zip(near, weights, strict=True)]
     assert_allclose(W + H.mT @ H, total, atol=1e-10)
@@ -140,3 +142,13 @@ def test_several_k_at_once_equal_separate_models():
 def test_bad_settings_are_named(name):
     with pytest.raises(ValueError, match=name):
         DANN(**{name: -1}).fit(X, y)
+
+
+def test_memory_does_not_grow_as_neighbours_times_classes():
+    rows = np.random.default_rng(0).normal(size=(10_000, 3))
+    model = DANN().fit(rows, np.arange(10_000) % 1000)  # 2,000 neighbours, so such a table would take 16 MB
+    tracemalloc.start()
+    model.predict(rows[:1])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8e6

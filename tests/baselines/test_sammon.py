@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning
 
 from lddmlib.baselines.sammon import sammon_map, stress
 
@@ -41,6 +42,8 @@ def test_copies_share_a_place():
     assert_array_equal(sammon_map(np.full((3, 4), 0.1)), np.zeros((3, 2)))
 
 
-def test_nan_is_refused():
+def test_the_iteration_limit_warns_and_nan_is_refused():
+    with pytest.warns(ConvergenceWarning):
+        sammon_map(POINTS, max_iter=1)
     with pytest.raises(ValueError, match="NaN"):
         sammon_map([[0, 1], [np.nan, 2]])

@@ -44,3 +44,12 @@ def test_a_transformer_with_the_rivals_grid_gets_its_stored_rows():
 def test_the_caption_says_that_tables_differ_in_their_folds():
     result = contest({}, sets="benchmark", rivals=["k-NN", "SVM"], jobs=1, progress=False)
     assert "over up to 5 folds" in result.to_latex()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"repeats": 0}, "repeats"), ({"seed": -1}, "seed"), ({"y": [0, 1]}, "both X and y")],
+)
+def test_bad_arguments_of_the_splits_are_refused(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        benchmark_splits("vowel", **options)
