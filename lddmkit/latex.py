@@ -58,12 +58,11 @@ def latex_table(cells: pd.DataFrame, bold: Bools, ranks: pd.Series, caption: str
     body = body.mask(bold, r"\textbf{" + body + "}")
     tables = []
     for part in slices(len(ranks), MOST_COLUMNS):
-        head = _line(map(latex_text, ["Data set", "Train", *body.columns[part]]))
-        lines = (_line([*map(latex_text, place), *row]) for place, row in body.iloc[:, part].iterrows())
+        some = body.iloc[:, part]
+        head = _line(map(latex_text, ["Data set", "Train", *some]))
+        lines = (_line([*map(latex_text, place), *row]) for place, row in some.iterrows())
         foot = _line(map(latex_text, ["mean rank", "", *ranks.iloc[part]]))
-        tables.append(
-            LAYOUT % (latex_text(caption), "r" * len(ranks.iloc[part]), head, "\n".join(lines), foot)
-        )
+        tables.append(LAYOUT % (latex_text(caption), "r" * some.shape[1], head, "\n".join(lines), foot))
         caption = "The table before, continued."
     return "".join(tables)
 

@@ -19,8 +19,8 @@ class Effect(NamedTuple):
     p: float
 
     def __str__(self) -> str:
-        """Such as "+1.2 (−0.3 to +2.7)"."""
-        interval = "" if np.isnan(self.low) else f" ({self.low:+z.1f} to {self.high:+z.1f})"
+        """Such as "+1.2 (−0.3 to +2.7)". An end that rounds to 0 keeps its sign, which says whether 0 is inside."""
+        interval = "" if np.isnan(self.low) else f" ({self.low:+.1f} to {self.high:+.1f})"
         return f"{self.gain:+z.1f}{interval}".replace("-", "−")
 
     def against(self, other: str, unit: str = "points") -> str:

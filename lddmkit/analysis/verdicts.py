@@ -32,7 +32,9 @@ def judge(rows: pd.DataFrame, *tables: str) -> pd.DataFrame:
     printed = printed[printed.table.isin(tables)]
     raw = _judged(printed, rows[rows.scaling == "raw"]).dropna(subset="ours")
     scaled = _judged(printed, rows[rows.scaling == "standardised"])
-    cells = raw.join(scaled, rsuffix="_standardised").assign(difference=raw.ours - raw.printed)
+    cells = raw.assign(
+        ours_standardised=scaled.ours, verdict_standardised=scaled.verdict, difference=raw.ours - raw.printed
+    )
     cells = cells.join(rows.groupby(CELL).subsampled.any(), on=CELL).reset_index(drop=True)
     shown = ["table", *CELL, "printed", "ours", "ours_standardised", "verdict", "verdict_standardised"]
     return cells[[*shown, "difference", "printed_sd", "ours_sd", "subsampled", "doubt"]].round(2)

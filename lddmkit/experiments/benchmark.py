@@ -7,7 +7,7 @@ The grids were chosen by judgement. Only the repair of LDDM was chosen by a tria
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import product, repeat
 from typing import Any
 
 import numpy as np
@@ -152,7 +152,7 @@ def benchmark_splits(
     turns = _rotations(X, y, groups, 5, seed_for(check_count("seed", seed, 0), name))
     most = 5 if repeats is None else check_count("repeats", repeats)
     n_turns = min(math.ceil(5 * ENOUGH_TESTS / len(y)), most)
-    return (("60%", fold, split) for fold, split in zip(range(n_turns), turns, strict=False))
+    return zip(repeat("60%"), range(n_turns), turns, strict=False)
 
 
 def _rotations(X: Any, y: Any, groups: Any, n_folds: int, seed: int) -> Iterator[Split]:

@@ -74,12 +74,11 @@ class PurityVote(LDDM):
         return super().vote(ballots) * np.eye(len(self.classes_))[ballots.label]
 
 
-def lddm_choices(lddm: Method) -> Methods:
-    """What paper 1 leaves open, decided the other way."""
-    return {
-        "uncovered queries: widen": changed(lddm, uncovered="widen"),
-        "Eq. 9 as purity": replace(lddm, estimator=PurityVote(**lddm.estimator.get_params())),
-    }
+# What paper 1 leaves open, decided the other way.
+LDDM_CHOICES: Methods = {
+    "uncovered queries: widen": changed(PUBLISHED["LDDM"], uncovered="widen"),
+    "Eq. 9 as purity": replace(PUBLISHED["LDDM"], estimator=PurityVote(uncovered="nearest")),
+}
 
 
 # Each contradicts paper 1's text, so none enters an answer.

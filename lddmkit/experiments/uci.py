@@ -42,7 +42,7 @@ def uci(sets: Sets, repeats: int, seed: int) -> Tasks:
 # LDDM as published, with one open choice made the other way.
 CHOICES = [
     Arm({"LDDM": method}, columns={"setup": "as published", "choice": choice})
-    for choice, method in setups.lddm_choices(setups.PUBLISHED["LDDM"]).items()
+    for choice, method in setups.LDDM_CHOICES.items()
 ]
 
 

@@ -28,9 +28,9 @@ def draw_metric(ax: Axes, model: MultiML, X: Floats, y: Ints, step: int) -> None
     tint(ax, grid, distances.argmin(axis=-1), 0.1)
     draw_rows(ax, X, y, s=14)
     uncertain = model.uncertain_sets_[step]
-    cleared = np.setdiff1d(model.uncertain_sets_[max(step - 1, 0)], uncertain)
     ring(ax, X[uncertain], "uncertain")
     if step:
+        cleared = np.setdiff1d(model.uncertain_sets_[step - 1], uncertain)
         ring(ax, X[cleared], "just made certain", edgecolors=COLOURS[2], marker="D")
     ring(ax, model.centres_, "centre", s=70, marker="X", facecolors="black", edgecolors="white")
     ax.set_title(f"{f'sub-metric {step}' if step else 'base metric'}: {len(uncertain)} uncertain")

@@ -208,10 +208,15 @@ class LDDM(CliqueEnsemble):
     # The rest of this class calls the hooks above, and lets a reader look into a fitted model.
 
     def _vicinities(self, focal: Ints) -> Floats:
-        """`vicinity_weights` for a block of focal samples, with its answer checked."""
-        squares = self._space.euclidean(focal)
-        is_classmate = self._labels == self._labels[focal, None]
-        return call_hook(self, "vicinity_weights", squares, is_classmate, shape=squares.shape, signed=True)
+        """`vicinity_weights`, a few focal samples at a time, so that its arrays stay in the processor's cache."""
+        weights = np.empty((len(focal), len(self._labels)))
+        for part in blocks(len(focal), 2 * len(self._labels), at_least=8):
+            squares = self._space.euclidean(focal[part])
+            is_classmate = self._labels == self._labels[focal[part], None]
+            weights[part] = call_hook(
+                self, "vicinity_weights", squares, is_classmate, shape=squares.shape, signed=True
+            )
+        return weights
 
     def _weigh_directions(self, eigenvalues: Floats, noise: Floats) -> Floats:
         """`kept_directions`, for eigenvalues in any order. Round-off has no say, and some direction always stays."""

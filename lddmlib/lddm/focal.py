@@ -12,8 +12,6 @@ from lddmlib.validation import resolve_size
 def choose_focals(y: Ints, n_focals: Size | None, random_state: Any) -> Ints:
     """All rows, or a sample with the classes in proportion and at least one row of each; ascending."""
     count = len(y) if n_focals is None else resolve_size("n_focals", n_focals, len(y))
-    if count >= len(y):
-        return np.arange(len(y))
     class_sizes = np.bincount(y)
     if count < len(class_sizes):
         raise ValueError(f"n_focals gives {count} focal samples, fewer than the {len(class_sizes)} classes.")
