@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from lddmkit.publishing import with_parents
+
 # What may be a file's name: a bare word, or all that stands in quotes or in brackets, which may have spaces.
 MENTIONS = (r"[\w%./-]*\w", r"""(?<=["'`<])[^"'`<>\n]+""", r"(?<=\()[^()\n]+")
 PICTURE_ELSEWHERE = re.compile(r"^(\.\./)+(?=.*\.(png|jpe?g|gif|svg|webp)$)", re.IGNORECASE)
@@ -16,8 +18,7 @@ def write_new(target: Path, content: bytes) -> bool:
     """Write a file unless it exists, and say whether it is new. Half a file would pass for someone's own work."""
     if target.exists():
         return False
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name}.partial")
+    partial = with_parents(target).with_name(f".{target.name}.partial")
     try:
         partial.write_bytes(content)
         partial.replace(target)

@@ -26,9 +26,8 @@ def family_tree() -> Figure:
         _, from_x, from_y, _ = BOXES[parent]
         ax.plot([from_x, from_x + 1.1, from_x + 1.1, x], [from_y, from_y, y, y], color=GREY, linewidth=1)
         box = {"boxstyle": "round", "facecolor": "white", "edgecolor": COLOURS[1] if "LDDM" in name else GREY}
-        ax.text(
-            x, y, name, ha="left" if x > 6 else "center", va="center", bbox=box
-        )  # the leaves are flush left
+        # The leaves are flush left.
+        ax.text(x, y, name, ha="left" if x > 6 else "center", va="center", bbox=box)
     ax.set(xlim=(-0.1, 10.4), ylim=(-0.3, 3.7))
     ax.set_axis_off()
     return canvas
